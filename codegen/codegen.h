@@ -1,0 +1,45 @@
+// Compiles one unit for one target: our passes, LLVM IR, LLVM's pipeline, machine code.
+#pragma once
+
+#include "ir/ir.h"
+#include "ir/targets.h"
+
+typedef enum OutputKind {
+    OUTPUT_OBJECT, // relocatable; link the units of a module with lld -shared
+    OUTPUT_ASSEMBLY,
+    OUTPUT_LLVM,        // as handed to LLVM's back end
+    OUTPUT_LLVM_INPUT,  // before any LLVM pass
+    OUTPUT_LOWERED_PTX, // after our passes
+} OutputKind;
+
+typedef struct CodegenOptions {
+    OutputKind output;
+    bool optimise;        // false for -O0
+    bool line_table;      // -g
+    bool verify;          // check both IRs after each stage
+    bool portable_matrix; // lower matrix instructions without the hardware's matrix units
+} CodegenOptions;
+
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
+// Holds LLVM's state between units. One for each process, which must be single-threaded: LLVM's options are
+// global. LLVM may abort, so use it in a worker, and never after lld has run in the same process.
+typedef struct Codegen Codegen;
+
+Codegen *codegen_create(const CodegenOptions *options);
+
+// Changes `unit`, which is from extract_unit() and has passed check_supported(). The output is in the
+// unit's arena. False after errors.
+bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics,
+                  Bytes *output);
+
+typedef struct MissingKernel {
+    const char *name, *reason;
+} MissingKernel;
+
+// An object that holds only the notes for kernels that --keep-going left out.
+bool codegen_missing_kernels(Codegen *codegen, Arena *arena, const MissingKernel *kernels, size_t count,
+                             const Target *target, Diagnostics *diagnostics, Bytes *output);

@@ -1,0 +1,55 @@
+// The AMD processors, described by what they can do. No other file compares generation numbers.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    CAN_XNACK = 1 << 0,         // takes the target feature
+    CAN_SRAMECC = 1 << 1,       // takes the target feature
+    CAN_DOT4 = 1 << 2,          // v_dot4_i32_i8 and v_dot4_u32_u8
+    CAN_DOT4_MIXED = 1 << 3,    // v_dot4_i32_iu8 and v_dot4_u32_u8
+    CAN_DOT2_F16 = 1 << 4,      // v_dot2_f32_f16
+    CAN_DPP_WAVE = 1 << 5,      // row_bcast and wave_shr
+    CAN_DPP_ROW_SHARE = 1 << 6, // row_share, row_xmask and DPP8
+    CAN_PERMLANE16 = 1 << 7,
+    CAN_PACKED_F32 = 1 << 8,
+    CAN_MFMA = 1 << 9,                 // f16 and i8, as on gfx908
+    CAN_MFMA_F64 = 1 << 10,            // and bf16_1k, as on gfx90a
+    CAN_MFMA_WIDE = 1 << 11,           // i8 with twice the depth, as on gfx942
+    CAN_WMMA = 1 << 12,                // gfx11's layout
+    CAN_WMMA_HALVED = 1 << 13,         // gfx12's layout
+    CAN_MEMTIME = 1 << 14,             // s_memtime and s_memrealtime
+    CAN_MODE_INSTRUCTIONS = 1 << 15,   // s_round_mode and s_denorm_mode
+    CAN_MINIMUM = 1 << 16,             // minimum and maximum that propagate NaN
+    CAN_WORKGROUP_PROCESSOR = 1 << 17, // a workgroup may span two compute units
+};
+
+typedef struct Processor {
+    const char *name;
+    const char *family;  // "rdna3"; NULL for a generic target
+    const char *generic; // the generic target whose code it runs, or NULL
+    unsigned isa;        // the device libraries' __oclc_ISA_version
+    unsigned wave_size;
+    unsigned lds_bytes; // that one workgroup may use
+    uint32_t capabilities;
+} Processor;
+
+extern const Processor processors[];
+extern const size_t processor_count;
+
+typedef enum FeatureSetting { FEATURE_ANY, FEATURE_OFF, FEATURE_ON } FeatureSetting;
+
+typedef struct Target {
+    const Processor *processor;
+    FeatureSetting sramecc, xnack;
+    char id[48]; // canonical: "gfx90a:sramecc+:xnack-"
+} Target;
+
+// Reads a target id. Gives NULL, or what is wrong with it; `processor` is NULL if that is what is unknown.
+const char *target_parse(Target *target, const char *id);
+
+static inline bool target_can(const Target *target, uint32_t capability) {
+    return target->processor->capabilities & capability;
+}
