@@ -1,0 +1,150 @@
+// What the emitters share. Each FORM row of the instruction table names an emit_ function, which reads the
+// current instruction's operands, builds LLVM IR, and writes its results.
+//
+// Guards are not the emitter's concern: the results of a PURE instruction go through a select, and any other
+// instruction is branched around. So a PURE instruction must be safe to run when its guard is false.
+#pragma once
+
+#include "codegen/builder.h"
+#include "codegen/codegen.h"
+#include "passes/passes.h"
+
+typedef struct RegisterState RegisterState;
+
+// Made anew for each function.
+typedef struct FunctionState {
+    const Function *source;
+    const FunctionFacts *facts;
+    Value value;
+    // Runs once, before the body. It has no terminator until the body is done: see enter_prologue().
+    LLVMBasicBlockRef prologue;
+    LLVMBasicBlockRef *blocks; // beside Cfg.blocks
+    uint32_t block;            // the current one
+    RegisterState *registers;
+    uint32_t epoch; // changes wherever values built so far may stop dominating
+    Value frame;
+    Value *variables; // slots of the .param variables
+    Value carry;      // the slot of CC.CF, once used
+    Map computed;     // values that the prologue holds
+    LLVMMetadataRef debug_scope;
+} FunctionState;
+
+struct Emitter {
+    Arena *arena;
+    Diagnostics *diagnostics;
+    const CodegenOptions *options;
+    const Target *target;
+    const Module *module;
+    const UnitFacts *unit;
+
+    LLVMContextRef context;
+    LLVMModuleRef llvm;
+    LLVMBuilderRef builder;
+    LLVMTypeRef void_type, i1, i8, i16, i32, i64, f16, f32, f64;
+    LLVMTypeRef types[TYPE_COUNT];
+    Map intrinsics;
+    Value *functions, *variables; // beside the module's
+    struct LineTable *line_table;
+    uint32_t services; // SERVICE_ bits that the unit uses
+
+    FunctionState function;
+    const Instruction *instruction;
+    const Operation *op;
+    const Operand *operands;
+    Value guard;      // of a PURE instruction, or NULL
+    bool raw_offsets; // the result has a based origin, so based operands are read as their offsets
+};
+
+#define FORM(name, words, operands, emitter) void emit_##emitter(Emitter *e);
+#include "ir/forms.def"
+
+// An error at the current instruction. The emitter then returns; it need not write its results.
+void instruction_error(Emitter *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// ---- Operands (operands.c)
+
+// The value, as llvm_type(operand->type): truncated if its register is wider, and negated if it is a
+// predicate with !. Selectors and - are left to the emitter. A vector operand gives an LLVM vector of its
+// items, which must be scalars; or read its items one by one.
+Value read_value(Emitter *e, const Operand *operand);
+// Takes any value of the operand's width, and extends it by the operand's type if its register is wider. Does
+// nothing for a sink or an absent operand. A vector operand takes any value as wide as all its items.
+// Read all operands before writing any: they may be the same register.
+void write_value(Emitter *e, const Operand *operand, Value value);
+
+static inline Value read_operand(Emitter *e, unsigned index) {
+    return read_value(e, &e->operands[index]);
+}
+
+static inline Value read_bits(Emitter *e, unsigned index) {
+    return as_integer(e, read_operand(e, index));
+}
+
+static inline void write_operand(Emitter *e, unsigned index, Value value) {
+    write_value(e, &e->operands[index], value);
+}
+
+static inline bool has_operand(const Emitter *e, unsigned index) {
+    return index < e->instruction->operand_count && e->operands[index].kind != OPERAND_ABSENT;
+}
+
+// The two halves of "d|p". The second is OPERAND_ABSENT if there is none.
+const Operand *first_result(const Operand *operand);
+const Operand *second_result(const Operand *operand);
+
+// What the register holds: for a based origin, the offset from its base.
+Value read_register(Emitter *e, uint32_t index);
+void begin_registers(Emitter *e);
+
+// ---- Addresses (addresses.c)
+
+// An operand in brackets, as a pointer into `space`. A generic address comes back in the address space that
+// it is known to point into, or else AS_FLAT. Constant memory and kernel parameters are AS_CONSTANT.
+Value read_address(Emitter *e, const Operand *operand, Space space);
+AddressSpace address_space_of(Value pointer);
+// The same pointer, in AS_FLAT.
+Value flat_pointer(Emitter *e, Value pointer);
+// A symbol's address in its own space, plus the operand's offset, as an i64.
+Value symbol_address(Emitter *e, const Operand *operand);
+// The i64 that registers of a based origin are offsets from.
+Value origin_base(Emitter *e, Origin origin);
+// A .shared variable of the module.
+Value shared_pointer(Emitter *e, uint32_t variable);
+
+// ---- Control flow inside one instruction (flow.c)
+
+LLVMBasicBlockRef new_block(Emitter *e);
+void continue_in(Emitter *e, LLVMBasicBlockRef block);
+
+typedef struct Conditional {
+    LLVMBasicBlockRef other, join; // `other` is the block from which the path not being built reaches `join`
+} Conditional;
+
+// begin_if, perhaps begin_else, then end_if. If `value` is not NULL, end_if gives it or, on the other path,
+// `other_value`.
+Conditional begin_if(Emitter *e, Value condition);
+void begin_else(Emitter *e, Conditional *conditional);
+Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_value);
+
+// The result of `compute(e, argument)`, built once for the function, in its prologue. It must not branch.
+Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument), uint64_t argument);
+
+// ---- The launch (specials.c)
+
+Value read_special(Emitter *e, Special special, unsigned component);
+// A pointer to the LaunchBlock, in AS_CONSTANT. Records that the unit uses `service`.
+Value launch_block(Emitter *e, uint32_t service);
+
+// ---- Warps (lanes.c)
+
+// %laneid, %warpid, %nwarpid and the lane masks.
+Value read_lane_special(Emitter *e, Special special);
+
+// ---- Functions and variables
+
+void emit_function(Emitter *e, uint32_t index);                                                 // function.c
+void declare_functions(Emitter *e);                                                             // calls.c
+void receive_parameters(Emitter *e);                                                            // calls.c
+void build_return(Emitter *e, bool exits);                                                      // calls.c
+void declare_variables(Emitter *e);                                                             // variables.c
+void add_note(Emitter *e, uint32_t type, const void *head, size_t head_size, const char *text); // notes.c

@@ -1,0 +1,70 @@
+// The passes that run on a unit before code generation, and the facts that they leave for it.
+//
+// Lowerings rewrite the PTX. Analyses come after them, and only fill in facts. passes.c lists both in order.
+#pragma once
+
+#include "ir/ir.h"
+#include "ir/targets.h"
+#include "passes/cfg.h"
+
+// What a register's value may point to. The first four are ordered: each allows more than the one before.
+typedef enum __attribute__((packed)) Origin {
+    ORIGIN_UNSET,
+    ORIGIN_GLOBAL, // a global or constant address
+    ORIGIN_PLAIN,  // a number or a global address, but never a generic address of shared or local memory
+    ORIGIN_LOADED, // from memory or a caller, so as PLAIN unless UnitFacts.windows_escape
+    ORIGIN_MIXED,  // anything
+    // Code generation holds these as an offset from a base, which a memory access then never has to compute.
+    ORIGIN_FRAME,          // a local address in this function's frame
+    ORIGIN_GENERIC_FRAME,  // a generic address in this function's frame
+    ORIGIN_GENERIC_LOCAL,  // any other generic address of local memory
+    ORIGIN_GENERIC_SHARED, // a generic address of shared memory
+} Origin;
+
+static inline bool origin_is_based(Origin origin) {
+    return origin >= ORIGIN_FRAME;
+}
+
+typedef struct RegisterFacts {
+    // The only write, if it is unguarded and dominates every read; else NULL.
+    const Instruction *definition;
+    uint32_t reads;
+    Origin origin;
+} RegisterFacts;
+
+typedef struct FunctionFacts {
+    Cfg cfg;
+    RegisterFacts *registers;
+    // Of each of Function.variables: a .local one's in the frame, a kernel parameter's in the kernarg
+    // segment.
+    uint32_t *offsets;
+    uint32_t frame_size, frame_alignment, parameter_bytes;
+    // Of each of Module.variables that is shared: its address in LDS.
+    uint32_t *shared_offsets;
+    uint32_t shared_bytes; // a kernel's static LDS, where dynamic LDS starts
+    bool inline_always;
+} FunctionFacts;
+
+typedef struct UnitFacts {
+    Module *module;
+    Arena *arena;
+    const Target *target;
+    Diagnostics *diagnostics;
+    bool optimise;
+    FunctionFacts *functions; // beside Module.functions; NULL until the lowerings have run
+    bool windows_escape;      // a generic address of shared or local memory is stored, passed or returned
+    bool callees_exit;        // a device function holds `exit`
+    bool flush_f32;           // the wave's mode flushes f32 subnormals
+} UnitFacts;
+
+// Fills in the rest of `unit`. False after errors.
+bool run_passes(UnitFacts *unit, bool verify);
+
+// The most threads in a block that a kernel may be launched with.
+uint32_t max_threads(const Function *kernel);
+
+void analyse_registers(UnitFacts *unit);
+void analyse_calls(UnitFacts *unit);
+void layout_frames(UnitFacts *unit);
+void layout_shared(UnitFacts *unit);
+void analyse_origins(UnitFacts *unit);
