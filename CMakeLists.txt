@@ -22,6 +22,7 @@ endif()
 add_link_options(LINKER:--gc-sections)
 
 find_package(LLVM 22.1 REQUIRED CONFIG)
+include(Sanitizers)
 
 foreach(folder abi ir frontend passes codegen driver runtime_stub simulator test)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)

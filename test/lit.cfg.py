@@ -40,6 +40,22 @@ def command(*words):
     return shlex.join(map(str, words))
 
 
+# Sanitised libraries need their runtime ahead of libc: programs link it, and Python preloads it.
+python, sanitize_c, sanitize_link = [sys.executable], [], []
+if config.sanitizers:
+    runtime = Path(config.sanitizer_runtime)
+    config.available_features.add("sanitized")
+    config.environment["ASAN_OPTIONS"] = asan = "verify_asan_link_order=0:allocator_may_return_null=1"
+    config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
+    config.environment["TSAN_OPTIONS"] = "halt_on_error=1"
+    preload = [f"LD_LIBRARY_PATH={runtime.parent}", f"LD_PRELOAD={runtime.name}"]
+    python = ["env", *preload, f"ASAN_OPTIONS={asan}:detect_leaks=0", sys.executable]
+    for flag in ("--no-as-needed", runtime, f"-rpath={runtime.parent}"):
+        sanitize_link += ["-Xlinker", flag]
+    sanitize_c = [f"-fsanitize={config.sanitizers}", "-shared-libsan", f"-Wl,-rpath,{runtime.parent}"]
+    sanitize_c.append("-Wno-unused-command-line-argument")
+
+cc = ["clang", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{tests.parent}", f"-isystem{cuda / 'include'}"]
 clang_cuda = [
     "clang++",
     "-xcuda",
@@ -50,19 +66,16 @@ clang_cuda = [
     "-Wno-unknown-cuda-version",
     "-O2",
 ]
-python = [sys.executable, "-S"]
 substitutions = {
-    "%check-ops": command(*python, tests / "tools/check_ops.py"),
-    "%check-kernel": command(*python, tests / "tools/check_kernel.py"),
-    "%python": command(sys.executable),
+    "%check-ops": command(*python, "-S", tests / "tools/check_ops.py"),
+    "%check-kernel": command(*python, "-S", tests / "tools/check_kernel.py"),
+    "%python": command(*python),
     "%targets": " ".join(TARGETS),
     "%arch-list": ",".join(TARGETS),
-    "%nvcc": command("nvcc", "-arch=compute_80", "-cudart", "shared"),
+    "%nvcc": command("nvcc", "-arch=compute_80", "-cudart", "shared", *sanitize_link),
     "%clang-ptx": command(*clang_cuda, "--cuda-device-only", "-S"),
-    "%clang-cuda": command(*clang_cuda, "--cuda-include-ptx=all", f"-L{cuda / 'lib'}", "-lcudart"),
-    "%cc": command(
-        "clang", "-Wall", "-Werror", "-D_GNU_SOURCE", f"-I{tests.parent}", f"-isystem{cuda / 'include'}"
-    ),
+    "%clang-cuda": command(*clang_cuda, "--cuda-include-ptx=all", *sanitize_link, f"-L{cuda / 'lib'}", "-lcudart"),
+    "%cc": command(*cc, *sanitize_c),
     "%link-cuda": command(libraries / "libcuda.so.1", f"-Wl,-rpath,{libraries}"),
     "%link-cudart": command(libraries / "libcudart.so.13", f"-Wl,-rpath,{libraries}"),
     "%libdir": command(libraries),
@@ -72,3 +85,7 @@ substitutions = {
     "%cuda-home": command(cuda),
 }
 config.substitutions += [(name + r"(?![\w-])", text) for name, text in substitutions.items()]
+
+# lit leaves its own paths unquoted. These come first, and lit then fills them in.
+if " " in f"{tests}{build}":
+    config.substitutions.append((r"(%[sStT])\b", r"'\1'"))

@@ -1,0 +1,106 @@
+"""The benchmarks' inputs: PTX built from inputs/, and the recorded `apps` launches when they are at hand."""
+
+import importlib
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from device import Buffer, Launch
+from measure import INPUTS, Settings, Unavailable
+
+LARGE_SOURCES = ("thrust_algorithms.cu", "cub_algorithms.cu")
+ENTRY = re.compile(r"^(?:\.visible |\.weak )?\.entry (\w+)\(.*?^}\n", re.MULTILINE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class App:
+    name: str
+    ptx: Path
+    source: Path
+    launch: Launch
+    mismatch: Callable[[list[bytes]], str | None]
+
+
+def ptx_of(settings: Settings, source: Path) -> Path:
+    return settings.made(
+        source.stem + ".ptx", [source], lambda out: ["nvcc", "-arch=compute_80", "-ptx", source, "-o", out]
+    )
+
+
+def program_of(settings: Settings, source: Path) -> Path:
+    return settings.made(
+        source.stem, [source], lambda out: ["nvcc", "-arch=compute_80", "-cudart", "shared", source, "-o", out]
+    )
+
+
+def large_inputs(settings: Settings) -> list[Path]:
+    own = [ptx_of(settings, INPUTS / name) for name in LARGE_SOURCES if re.search(settings.only, name)]
+    return [*own, *settings.extra_ptx]
+
+
+def apps(settings: Settings, producer: str = "nvcc") -> list[App]:
+    folder = settings.shared / "conformance"
+    if not folder.is_dir():
+        raise Unavailable(f"needs the recorded launches in {folder}")
+    sys.path.append(str(folder))
+    cases = importlib.import_module("cases")
+    found = []
+    for case in cases.load(folder / "apps.json.xz"):
+        name, _, made_by = case["name"].removeprefix("apps/").partition(".")
+        if made_by != producer or not re.search(settings.only, name):
+            continue
+        ptx = settings.work / f"{name}.{producer}.ptx"
+        ptx.write_bytes(case["ptx"])
+        arguments = [Buffer(arg["data"]) if "data" in arg else bytes.fromhex(arg["value"]) for arg in case["args"]]
+        launch = Launch(case["kernel"], arguments, case["grid"], case["block"], case["shared"])
+        source = settings.shared / f"baseline/kernels/{name}.cu"
+        found.append(App(name, ptx, source, launch, partial(cases.mismatch, case)))
+    if not found:
+        raise Unavailable(f"no kernel matches {settings.only}")
+    return found
+
+
+def with_more_kernels(ptx: str, size: int, copies: int) -> str:
+    """The module's first kernels, up to about `size` bytes, each present `copies` times."""
+    kernels = []
+    for kernel in ENTRY.finditer(ptx):
+        if size > 0:
+            kernels += [kernel[0].replace(kernel[1], f"{kernel[1]}_{copy}") for copy in range(copies)]
+        size -= len(kernel[0])
+    return ENTRY.sub("", ptx) + "".join(kernels)
+
+
+def with_one_kernel_changed(ptx: str) -> str:
+    """Adds a fence to the kernel of median size."""
+    kernels = sorted((kernel[0] for kernel in ENTRY.finditer(ptx)), key=len)
+    kernel = kernels[len(kernels) // 2]
+    return ptx.replace(kernel, kernel.replace("ret;", "membar.gl;\n\tret;"))
+
+
+def long_kernel(steps: int) -> str:
+    """One kernel like a heavily unrolled loop: loads, arithmetic, and now and then a guarded store."""
+    lines = [
+        ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry long_kernel(.param .u64 data)\n{",
+        f".reg .b64 %base;\n.reg .b32 %r<{4 * steps + 1}>;\n.reg .f32 %f<{2 * steps + 1}>;\n.reg .pred %p<{steps}>;",
+        "ld.param.u64 %base, [data];\ncvta.to.global.u64 %base, %base;\nmov.u32 %r0, %tid.x;",
+        "mad.wide.u32 %base, %r0, 4, %base;\nmov.f32 %f0, 0f3F800000;",
+    ]
+    for step in range(steps):
+        r, f = 4 * step, 2 * step
+        lines += [
+            f"ld.global.u32 %r{r + 1}, [%base+{step * 1024}];",
+            f"mad.lo.s32 %r{r + 2}, %r{r}, {2 * step + 3}, %r{r + 1};",
+            f"shr.u32 %r{r + 3}, %r{r + 2}, {step % 13 + 1};",
+            f"xor.b32 %r{r + 4}, %r{r + 3}, %r{r + 2};",
+            f"cvt.rn.f32.s32 %f{f + 1}, %r{r + 3};",
+            f"fma.rn.f32 %f{f + 2}, %f{f}, 0f3F000000, %f{f + 1};",
+        ]
+        if step % 8 == 7:
+            lines += [
+                f"setp.lt.s32 %p{step}, %r{r + 4}, 0;\n@%p{step} bra SKIP{step};",
+                f"st.global.f32 [%base+{step * 1024}], %f{f + 2};\nSKIP{step}:",
+            ]
+    return "\n".join([*lines, "ret;\n}\n"])
