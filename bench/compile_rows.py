@@ -106,7 +106,7 @@ def rebuild(settings: Settings) -> None:
             trials = partial(build, text, cold=True), partial(build, text), partial(build, edited)
             cold, same, changed = (c.cpu for c in side_by_side(settings.repeat, *trials))
             report(f"rebuild / cold: {source.stem} unchanged", same / cold, at_most=0.05, note=f"{same:.3f} s")
-            what = f"rebuild / cold: {source.stem}, 1 of {len(corpus.ENTRY.findall(text))} kernels changed"
+            what = f"rebuild / cold: {source.stem}, 1 of {len(corpus.kernels(text))} kernels changed"
             report(what, changed / cold, at_most=0.2, note=f"{changed:.3f} s")
 
 

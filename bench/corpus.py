@@ -12,7 +12,8 @@ from device import Buffer, Launch
 from measure import INPUTS, Settings, Unavailable
 
 LARGE_SOURCES = ("thrust_algorithms.cu", "cub_algorithms.cu")
-ENTRY = re.compile(r"^(?:\.visible |\.weak )?\.entry (\w+)\(.*?^}\n", re.MULTILINE | re.DOTALL)
+ENTRY = re.compile(r"^(?:\.visible |\.weak )?\.entry (\w+)\(", re.MULTILINE)
+BRACE = re.compile(r"[{}]")
 
 
 @dataclass(frozen=True)
@@ -63,28 +64,43 @@ def apps(settings: Settings, producer: str = "nvcc") -> list[App]:
     return found
 
 
+def kernels(ptx: str) -> dict[str, str]:
+    """Each kernel's text, by name."""
+    found = {}
+    for entry in ENTRY.finditer(ptx):
+        depth = 0
+        for brace in BRACE.finditer(ptx, entry.end()):
+            depth += 1 if brace[0] == "{" else -1
+            if not depth:
+                found[entry[1]] = ptx[entry.start() : brace.end()] + "\n"
+                break
+    return found
+
+
 def with_more_kernels(ptx: str, size: int, copies: int) -> str:
     """The module's first kernels, up to about `size` bytes, each present `copies` times."""
-    kernels = []
-    for kernel in ENTRY.finditer(ptx):
+    kept = []
+    for name, text in kernels(ptx).items():
+        ptx = ptx.replace(text, "")
         if size > 0:
-            kernels += [kernel[0].replace(kernel[1], f"{kernel[1]}_{copy}") for copy in range(copies)]
-        size -= len(kernel[0])
-    return ENTRY.sub("", ptx) + "".join(kernels)
+            kept += [text.replace(name, f"{name}_{copy}") for copy in range(copies)]
+        size -= len(text)
+    return ptx + "".join(kept)
 
 
 def with_one_kernel_changed(ptx: str) -> str:
     """Adds a fence to the kernel of median size."""
-    kernels = sorted((kernel[0] for kernel in ENTRY.finditer(ptx)), key=len)
-    kernel = kernels[len(kernels) // 2]
-    return ptx.replace(kernel, kernel.replace("ret;", "membar.gl;\n\tret;"))
+    texts = sorted(kernels(ptx).values(), key=len)
+    text = texts[len(texts) // 2]
+    return ptx.replace(text, text.replace("ret;", "membar.gl;\n\tret;"))
 
 
 def long_kernel(steps: int) -> str:
     """One kernel like a heavily unrolled loop: loads, arithmetic, and now and then a guarded store."""
     lines = [
         ".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry long_kernel(.param .u64 data)\n{",
-        f".reg .b64 %base;\n.reg .b32 %r<{4 * steps + 1}>;\n.reg .f32 %f<{2 * steps + 1}>;\n.reg .pred %p<{steps}>;",
+        f".reg .b64 %base;\n.reg .b32 %r<{4 * steps + 1}>;",
+        f".reg .f32 %f<{2 * steps + 1}>;\n.reg .pred %p<{steps}>;",
         "ld.param.u64 %base, [data];\ncvta.to.global.u64 %base, %base;\nmov.u32 %r0, %tid.x;",
         "mad.wide.u32 %base, %r0, 4, %base;\nmov.f32 %f0, 0f3F800000;",
     ]

@@ -191,7 +191,8 @@ def check(path: Path, options: argparse.Namespace) -> list[str]:
     if options.emit:
         print(module(snippets, len(WAYS)))
         return []
-    lines, errors = path.read_text().split("\n"), []
+    lines = path.read_text().split("\n")
+    errors: list[str] = []
     for setup in device.setups(options, path.name):
         way_count = 1 if "-O0" in setup.flags and not options.thorough else len(WAYS)
         try:
