@@ -24,7 +24,7 @@ static char *add_chunk(Arena *arena, size_t size) {
     return (char *)(chunk + 1);
 }
 
-static void *reserve(Arena *arena, size_t size) {
+void *arena_reserve(Arena *arena, size_t size) {
     size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
     if (size > CHUNK_SIZE / 4)
         return add_chunk(arena, size);
@@ -37,16 +37,16 @@ static void *reserve(Arena *arena, size_t size) {
 }
 
 void *arena_alloc(Arena *arena, size_t size) {
-    return memset(reserve(arena, size), 0, size);
+    return memset(arena_reserve(arena, size), 0, size);
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size) {
-    void *copy = reserve(arena, size);
+    void *copy = arena_reserve(arena, size);
     return size ? memcpy(copy, data, size) : copy;
 }
 
 char *arena_string(Arena *arena, const char *text, size_t length) {
-    char *copy = reserve(arena, length + 1);
+    char *copy = arena_reserve(arena, length + 1);
     memcpy(copy, text, length);
     copy[length] = '\0';
     return copy;
@@ -56,7 +56,7 @@ char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);
     size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    char *text = reserve(arena, size);
+    char *text = arena_reserve(arena, size);
     vsnprintf(text, size, format, again);
     va_end(again);
     return text;
@@ -81,7 +81,7 @@ void arena_free(Arena *arena) {
 void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size) {
     size_t used = *capacity * item_size;
     *capacity = *capacity ? *capacity * 2 : 4;
-    void *grown = reserve(arena, *capacity * item_size);
+    void *grown = arena_reserve(arena, *capacity * item_size);
     return used ? memcpy(grown, items, used) : grown;
 }
 

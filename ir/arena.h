@@ -16,6 +16,8 @@ typedef struct Arena {
 
 // Zeroed memory, aligned for any scalar. Running out of memory is fatal.
 void *arena_alloc(Arena *arena, size_t size);
+// The same, not zeroed.
+void *arena_reserve(Arena *arena, size_t size);
 void *arena_copy(Arena *arena, const void *data, size_t size);
 char *arena_string(Arena *arena, const char *text, size_t length);
 char *arena_format(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
