@@ -47,7 +47,7 @@ void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size
 
 // Declares `item`, a pointer to each element in turn. The array must not grow meanwhile.
 #define FOR_EACH(item, array)                                                                                \
-    for (__typeof__((array).items) item = (array).items; item && item != (array).items + (array).count;      \
+    for (__typeof__(*(array).items) *item = (array).items; item && item != (array).items + (array).count;    \
          item++)
 
 // A map from byte strings to pointers. Zero-initialise to start.

@@ -1,0 +1,37 @@
+# The commands. Only bin/ptx2gcn links LLVM.
+if(NOT TARGET ptx_codegen)
+  return()
+endif()
+
+# Each shared library would add to every start, so these are static where the system has them so.
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
+find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
+find_library(LLD_ELF_LIBRARY lldELF HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+
+add_library(ptx_containers STATIC ../frontend/container.c ../frontend/container_elf.c ../frontend/elf_file.c)
+target_link_libraries(ptx_containers PUBLIC abi ptx_ir ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+
+add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c files.c inputs.c machine.c program.c report.c
+                              workers.c)
+target_link_libraries(ptx_driver PUBLIC ptx_containers ptx_frontend ptx_passes)
+target_compile_definitions(ptx_driver PUBLIC PTX2GCN_VERSION="${PROJECT_VERSION}")
+target_link_options(ptx_driver INTERFACE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+
+add_executable(ptx2gcn build.c link.c link_text.c llvm_extras.cpp main.c options.c unit_tasks.c)
+target_include_directories(ptx2gcn SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+llvm_map_components_to_libnames(llvm_libraries amdgpuasmparser amdgpucodegen debuginfodwarf dtlto irreader linker lto
+                                option)
+target_link_libraries(ptx2gcn PRIVATE ptx_driver ptx_codegen ${LLD_ELF_LIBRARY} ${LLD_COMMON_LIBRARY} ${Z_LIBRARY}
+                                      ${llvm_libraries})
+# The build id keys the cache. As a PIE, the command would relocate megabytes of LLVM's tables at each start.
+target_link_options(ptx2gcn PRIVATE -no-pie LINKER:--build-id=sha1)
+foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
+  if(NOT target STREQUAL AMDGPU)
+    foreach(hook AsmParser AsmPrinter Target TargetInfo TargetMC)
+      target_link_options(ptx2gcn PRIVATE LINKER:--defsym=LLVMInitialize${target}${hook}=skip_llvm_target)
+    endforeach()
+  endif()
+endforeach()
+install(TARGETS ptx2gcn COMPONENT compiler)
