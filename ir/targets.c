@@ -16,7 +16,7 @@ enum {
     RDNA = CAN_DPP_ROW_SHARE | CAN_PERMLANE16 | CAN_MODE_INSTRUCTIONS | CAN_WORKGROUP_PROCESSOR,
     RDNA1 = RDNA | CAN_XNACK | CAN_MEMTIME,
     RDNA2 = RDNA | CAN_MEMTIME | DOTS,
-    RDNA3 = RDNA | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA,
+    RDNA3 = RDNA | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA | HAS_TRANS_USE_HAZARD,
     RDNA4 = RDNA | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA_HALVED | CAN_MINIMUM,
     KIB = 1024,
 };
@@ -31,7 +31,7 @@ const Processor processors[] = {
     {"gfx90a", "cdna2", NULL, 9010, 64, 64 * KIB, CDNA2},
     {"gfx90c", "gcn5", "gfx9-generic", 9012, 64, 64 * KIB, GCN5},
     {"gfx942", "cdna3", "gfx9-4-generic", 9402, 64, 64 * KIB, CDNA3},
-    {"gfx950", "cdna4", "gfx9-4-generic", 9500, 64, 160 * KIB, CDNA3},
+    {"gfx950", "cdna4", "gfx9-4-generic", 9500, 64, 160 * KIB, CDNA3 | CAN_CONVERT_BF16},
     {"gfx1010", "rdna1", "gfx10-1-generic", 10100, 32, 64 * KIB, RDNA1},
     {"gfx1011", "rdna1", "gfx10-1-generic", 10101, 32, 64 * KIB, RDNA1 | DOTS},
     {"gfx1012", "rdna1", "gfx10-1-generic", 10102, 32, 64 * KIB, RDNA1 | DOTS},

@@ -55,6 +55,8 @@ typedef struct UnitFacts {
     bool windows_escape;      // a generic address of shared or local memory is stored, passed or returned
     bool callees_exit;        // a device function holds `exit`
     bool flush_f32;           // the wave's mode flushes f32 subnormals
+    bool fuses_halves;        // an f16 product may fuse with a sum
+    bool multiplies_matrices; // holds mma or wmma
 } UnitFacts;
 
 // Fills in the rest of `unit`. False after errors.
@@ -63,6 +65,7 @@ bool run_passes(UnitFacts *unit, bool verify);
 // The most threads in a block that a kernel may be launched with.
 uint32_t max_threads(const Function *kernel);
 
+void analyse_float_mode(UnitFacts *unit);
 void analyse_registers(UnitFacts *unit);
 void analyse_calls(UnitFacts *unit);
 void layout_frames(UnitFacts *unit);

@@ -1,0 +1,163 @@
+// cvt to and from the packed formats of eight bits or fewer: fp8, fp6, fp4, ue8m0 scales and s2f6.
+#include "codegen/floats.h"
+
+// The formats without a NaN give their greatest number for one.
+static const SmallFormat formats[] = {
+    {TYPE_e4m3, 4, 3, 448, 0x7f}, {TYPE_e5m2, 5, 2, 57344, 0x7f}, {TYPE_e2m3, 2, 3, 7.5, 0x1f},
+    {TYPE_e3m2, 3, 2, 28, 0x1f},  {TYPE_e2m1, 2, 1, 6, 0x7},
+};
+
+static const SmallFormat *format_of(Type packed) {
+    const SmallFormat *format = formats;
+    while (format->type != type_info[packed].element)
+        format++;
+    return format;
+}
+
+// The instruction's sources as f32, the one for the result's lowest bits first. Gives how many.
+static unsigned read_sources(Emitter *e, Value *sources) {
+    unsigned count = type_info[e->op->types[0]].elements;
+    Value pair = e->op->types[1] == TYPE_f32 ? NULL : widen_float(e, read_float(e, 1), e->f32);
+    for (unsigned i = 0; i < count; i++) {
+        if (pair)
+            sources[i] = build_extract(e, pair, i);
+        else
+            sources[i] = read_value(e, count == 4 ? &e->operands[1].items[3 - i] : &e->operands[2 - i]);
+        if (HAS(e->op, relu))
+            sources[i] = clear_negative(e, sources[i]);
+    }
+    return count;
+}
+
+static void write_packed(Emitter *e, const Value *codes, unsigned count) {
+    unsigned bits = type_bits(e->op->types[0]);
+    Value packed = codes[0];
+    for (unsigned i = 1; i < count; i++)
+        packed = build_or(e, packed, build_shl_by(e, codes[i], i * bits / count));
+    write_operand(e, 0, build_resize(e, packed, bits, false));
+}
+
+// Sixteen random bits serve each two elements. The manual leaves open how, so one takes them in reverse.
+static Value random_bits(Emitter *e, unsigned element) {
+    Value random = read_operand(e, 2);
+    unsigned pair = element / 2;
+    if (e->op->types[0] == TYPE_e2m1x4) {
+        random = build_and_by(e, build_lshr_by(e, random, 8 * pair), 0x00ff00ff);
+        random = build_or(e, random, build_lshr_by(e, random, 8));
+    } else {
+        random = build_lshr_by(e, random, 16 * pair);
+    }
+    return element % 2 ? build_lshr_by(e, call_like(e, "bitreverse", VALUES(random)), 16)
+                       : build_and_by(e, random, 0xffff);
+}
+
+void emit_convert_to_small(Emitter *e) {
+    const SmallFormat *format = format_of(e->op->types[0]);
+    Value values[4] = {0};
+    unsigned count = read_sources(e, values);
+    for (unsigned i = 0; i < count; i++)
+        values[i] = encode_small(e, values[i], format, HAS(e->op, rs) ? random_bits(e, i) : NULL, 16);
+    write_packed(e, values, count);
+}
+
+// The two codes of an operand, each in an i16.
+static Value read_codes(Emitter *e, unsigned index) {
+    Value packed = read_operand(e, index);
+    unsigned bits = bits_of(packed) / 2;
+    packed = build_resize(e, packed, 32, false);
+    Value spread = build_or(e, packed, build_shl_by(e, packed, 16 - bits));
+    return build_bitcast(e, build_and_by(e, spread, ((1u << bits) - 1) * 0x10001), llvm_type(e, TYPE_u16x2));
+}
+
+// With its fields moved into place, a code is an f16 that is too small by the difference of the biases.
+void emit_convert_from_small(Emitter *e) {
+    const SmallFormat *format = format_of(e->op->types[1]);
+    unsigned sign_bit = format->exponent_bits + format->mantissa_bits;
+    Value codes = read_codes(e, 1), halves = NULL;
+    LLVMTypeRef type = llvm_type(e, TYPE_f16x2);
+    if (format->type == TYPE_e5m2) {
+        halves = build_bitcast(e, build_shl_by(e, codes, 8), type);
+    } else {
+        Value magnitude = build_and_by(e, codes, (1u << sign_bit) - 1);
+        Value sign = build_and_by(e, build_shl_by(e, codes, 15 - sign_bit), 0x8000);
+        halves =
+            build_bitcast(e, build_or(e, build_shl_by(e, magnitude, 10 - format->mantissa_bits), sign), type);
+        halves = build_fmul(e, halves,
+                            constant_float_like(halves, 1 << (16 - (1 << (format->exponent_bits - 1)))));
+        if (format->type == TYPE_e4m3) {
+            // 0x7f is its only NaN, and the only magnitude that carries.
+            Value nan = build_mul(e, build_lshr_by(e, build_add_by(e, magnitude, 1), 7),
+                                  constant_like(codes, 0x7fff));
+            halves = build_bitcast(e, build_or(e, element_bits(e, halves), nan), type);
+        }
+    }
+    write_operand(e, 0, HAS(e->op, relu) ? clear_negative(e, halves) : halves);
+}
+
+// ---- ue8m0: code n is 2^(n - 127), and 255 is NaN.
+
+enum { SCALE_BIAS = 127, SCALE_NAN = 255 };
+
+void emit_convert_to_scales(Emitter *e) {
+    Value values[4] = {0};
+    unsigned count = read_sources(e, values);
+    for (unsigned i = 0; i < count; i++) {
+        Value magnitude = build_and_by(e, element_bits(e, values[i]), 0x7fffffff), rounded = magnitude;
+        if (HAS(e->op, rp)) {
+            // Code 0 stands for the subnormal 0x00400000, not for zero.
+            Value is_least = build_icmp_with(e, LLVMIntULE, magnitude, 0x00400000);
+            rounded = build_select(e, is_least, magnitude, build_add_by(e, magnitude, 0x007fffff));
+        }
+        Value code = build_lshr_by(e, rounded, 23);
+        if (HAS(e->op, satfinite))
+            code = build_min(e, code, constant_i32(e, SCALE_NAN - 1), false);
+        values[i] = build_select(e, is_nan(e, values[i]), constant_i32(e, SCALE_NAN), code);
+    }
+    write_packed(e, values, count);
+}
+
+void emit_convert_from_scales(Emitter *e) {
+    Value codes = read_codes(e, 1);
+    Value bits = build_max(e, build_shl_by(e, codes, 7), constant_like(codes, 0x0040), false);
+    Value invalid = build_icmp_with(e, LLVMIntEQ, codes, SCALE_NAN);
+    write_operand(e, 0, build_select(e, invalid, constant_like(codes, 0x7fff), bits));
+}
+
+// ---- s2f6: a signed byte that counts 64ths.
+
+// Multiplies by the element's scale, or divides by it, and by 2^exponent.
+static Value apply_scale(Emitter *e, Value value, unsigned element, bool divides, int exponent) {
+    Value code = constant_i32(e, SCALE_BIAS), bias = code;
+    if (has_word(e->op, "scaled::n2::ue8m0")) {
+        Value codes = read_codes(e, e->instruction->operand_count - 1);
+        code = build_resize(e, build_extract(e, codes, element), 32, false);
+    }
+    Value power = divides ? build_sub(e, bias, code) : build_sub(e, code, bias);
+    value = build_ldexp(e, value, build_add(e, power, constant_i32(e, exponent)));
+    Value nan = build_bitcast(e, constant_i32(e, 0x7fffffff), e->f32);
+    return build_select(e, build_icmp_with(e, LLVMIntEQ, code, SCALE_NAN), nan, value);
+}
+
+void emit_convert_to_fixed(Emitter *e) {
+    Value values[4] = {0};
+    unsigned count = read_sources(e, values);
+    for (unsigned i = 0; i < count; i++) {
+        Value value = apply_scale(e, values[i], i, true, 6);
+        // The minimum comes first, to make a NaN the greatest number.
+        value = float_extreme(e, value, constant_float_like(value, 127), false, false, false);
+        value = float_extreme(e, value, constant_float_like(value, -128), true, false, false);
+        value = call_like(e, "roundeven", VALUES(value));
+        values[i] = build_and_by(e, LLVMBuildFPToSI(e->builder, value, e->i32, ""), 0xff);
+    }
+    write_packed(e, values, count);
+}
+
+void emit_convert_from_fixed(Emitter *e) {
+    Value bytes = build_bitcast(e, read_operand(e, 1), LLVMVectorType(e->i8, 2)), values[2];
+    for (unsigned i = 0; i < 2; i++)
+        values[i] =
+            apply_scale(e, LLVMBuildSIToFP(e->builder, build_extract(e, bytes, i), e->f32, ""), i, false, -6);
+    Value pair = build_vector(e, values, 2);
+    pair = narrow_to_bfloat(e, HAS(e->op, relu) ? clear_negative(e, pair) : pair, ROUND_NEAREST);
+    write_operand(e, 0, HAS(e->op, satfinite) ? keep_finite(e, pair, TYPE_bf16) : pair);
+}
