@@ -13,13 +13,13 @@ find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 add_library(ptx_containers STATIC ../frontend/container.c ../frontend/container_elf.c ../frontend/elf_file.c)
 target_link_libraries(ptx_containers PUBLIC abi ptx_ir ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 
-add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c files.c inputs.c machine.c program.c report.c
-                              workers.c)
+add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c elf_rewrite.c files.c host_program.c inputs.c
+                              machine.c program.c report.c workers.c)
 target_link_libraries(ptx_driver PUBLIC ptx_containers ptx_frontend ptx_passes)
 target_compile_definitions(ptx_driver PUBLIC PTX2GCN_VERSION="${PROJECT_VERSION}")
 target_link_options(ptx_driver INTERFACE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
-add_executable(ptx2gcn build.c link.c link_text.c llvm_extras.cpp main.c options.c unit_tasks.c)
+add_executable(ptx2gcn build.c link.c link_text.c llvm_extras.cpp main.c options.c post_step.c unit_tasks.c)
 target_include_directories(ptx2gcn SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(llvm_libraries amdgpuasmparser amdgpucodegen debuginfodwarf dtlto irreader linker lto
                                 option)
@@ -35,3 +35,16 @@ foreach(target IN LISTS LLVM_TARGETS_TO_BUILD)
   endif()
 endforeach()
 install(TARGETS ptx2gcn COMPONENT compiler)
+
+# The dynamic loader runs this in a namespace of its own, where no sanitiser's runtime can follow.
+add_library(ptx2gcn-redirect MODULE redirect.c)
+target_compile_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all)
+target_link_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(ptx2gcn-redirect PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(ptx2gcn-run run_main.c)
+target_link_libraries(ptx2gcn-run PRIVATE ptx_driver)
+add_dependencies(ptx2gcn-run ptx2gcn-redirect)
+
+install(TARGETS ptx2gcn-run COMPONENT runtime)
+install(TARGETS ptx2gcn-redirect DESTINATION lib/ptx2gcn COMPONENT runtime)

@@ -79,6 +79,15 @@ bool read_all(int descriptor, void *data, size_t size) {
     return true;
 }
 
+bool read_whole(Arena *arena, int descriptor, Bytes *bytes) {
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    if (size < 0 || lseek(descriptor, 0, SEEK_SET) != 0)
+        return false;
+    void *data = arena_reserve(arena, (size_t)size);
+    *bytes = (Bytes){data, (size_t)size};
+    return read_all(descriptor, data, bytes->size);
+}
+
 bool write_all(int descriptor, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count = write(descriptor, (const char *)data + done, size - done);

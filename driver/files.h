@@ -28,6 +28,7 @@ size_t pad_pieces(Arena *arena, Pieces *pieces, size_t size, size_t alignment);
 
 // These go on after a partial transfer or a signal. False with errno set, or at the end of input.
 bool read_all(int descriptor, void *data, size_t size);
+bool read_whole(Arena *arena, int descriptor, Bytes *bytes);
 bool write_all(int descriptor, const void *data, size_t size);
 bool write_pieces(int descriptor, const Pieces *pieces);
 

@@ -45,12 +45,35 @@ static const char *identify_elf(Arena *arena, Input *input) {
     return read_elf_containers(arena, &input->elf, &input->modules);
 }
 
+// nvcc links NVIDIA's libcudadevrt into -rdc programs, used or not. It is closed code, so it is never compiled.
+static bool is_device_runtime(const Container *module) {
+    enum { MIN_SIZE = 100 << 10, MAX_SIZE = 4 << 20 };
+    static const char mark[] = "_22_cuda_device_runtime_cu";
+    const PtxImage *image = module->images.items;
+    if (!image || !image->sm || image->size < MIN_SIZE || image->size > MAX_SIZE)
+        return false;
+    Arena scratch = {0};
+    Source source;
+    bool found = !read_image_text(&scratch, image, &source) && strstr(source.text, mark);
+    arena_free(&scratch);
+    return found;
+}
+
+static void drop_device_runtime(Input *input) {
+    uint32_t kept = 0;
+    FOR_EACH (module, input->modules)
+        if ((input->elf.data && !module->relocatable) || !is_device_runtime(module))
+            input->modules.items[kept++] = *module;
+    input->modules.count = kept;
+}
+
 const char *identify_input(Arena *arena, Input *input) {
     const InputFile *file = &input->file;
     const char *error = is_elf(file->data, file->size) ? identify_elf(arena, input)
                         : is_container(file->data, file->size)
                             ? read_containers(arena, file->data, file->size, &input->modules)
                             : identify_text(arena, input);
+    drop_device_runtime(input);
     for (uint32_t i = 0; i < input->modules.count; i++)
         input->modules.items[i].name =
             input->modules.count == 1 ? file->name : arena_format(arena, "%s[%u]", file->name, i + 1);

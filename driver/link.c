@@ -36,15 +36,6 @@ static bool link_files(Arena *arena, int archive, int output, FILE *messages) {
     return linked;
 }
 
-static bool read_back(Arena *arena, int descriptor, Bytes *bytes) {
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    if (size < 0 || lseek(descriptor, 0, SEEK_SET) != 0)
-        return false;
-    void *data = arena_reserve(arena, (size_t)size);
-    *bytes = (Bytes){data, (size_t)size};
-    return read_all(descriptor, data, bytes->size);
-}
-
 bool link_code_object(Arena *arena, const Pieces *objects, Diagnostics *diagnostics, Bytes *code_object) {
     Pieces pieces = make_archive(arena, objects);
     int archive = memfd_create("units", MFD_CLOEXEC), output = memfd_create("code-object", MFD_CLOEXEC);
@@ -52,7 +43,7 @@ bool link_code_object(Arena *arena, const Pieces *objects, Diagnostics *diagnost
     text_open(&messages);
     bool linked = archive >= 0 && output >= 0 && write_pieces(archive, &pieces) &&
                   link_files(arena, archive, output, messages.stream) &&
-                  read_back(arena, output, code_object);
+                  read_whole(arena, output, code_object);
     const char *cause = strerror(errno);
     Bytes text = text_close(&messages, arena);
     if (!linked)

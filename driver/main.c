@@ -5,12 +5,13 @@
 
 #include "driver/build.h"
 #include "driver/bundle_writer.h"
-#include "driver/inputs.h"
+#include "driver/host_program.h"
+#include "driver/post_step.h"
 #include "driver/report.h"
 
 typedef ARRAY(Input) Inputs;
 
-enum { DATA_MODE = 0666 };
+enum { DATA_MODE = 0666, ALL_MODE = 0777 };
 
 static bool check_module(Arena *arena, const Options *options, const Container *module) {
     if (!module->images.count && options->keep_going)
@@ -24,6 +25,10 @@ static bool check_module(Arena *arena, const Options *options, const Container *
     return true;
 }
 
+static bool is_post_step(const Options *options, const Input *input) {
+    return input->is_linked && options->emit == EMIT_DEFAULT;
+}
+
 static bool load_input(Arena *arena, const Options *options, const char *path, Input *input) {
     const char *error = read_input(path, &input->file);
     if (error)
@@ -31,6 +36,8 @@ static bool load_input(Arena *arena, const Options *options, const char *path, I
     if ((error = identify_input(arena, input)))
         return report_error(input->file.name, "%s", error);
     bool usable = true;
+    if (is_post_step(options, input) && has_static_cudart(arena, &input->elf))
+        usable = report_error(input->file.name, "%s", static_cudart_message);
     FOR_EACH (module, input->modules)
         usable &= check_module(arena, options, module);
     return usable;
@@ -98,12 +105,12 @@ static bool emit_code(Arena *arena, const Options *options, const Programs *prog
 }
 
 // Text goes to standard output, and the rest to a file in this folder that is named after the first input.
-static const char *default_output(Arena *arena, const Options *options, bool post_step) {
+static const char *default_output(Arena *arena, const Options *options, bool rewriting) {
     if (options->emit == EMIT_PTX || options->emit == EMIT_CODEGEN_TEXT)
         return "-";
     const char *name = strcmp(options->inputs.items[0], "-") == 0 ? "a" : basename(options->inputs.items[0]);
-    const char *dot = post_step ? NULL : strrchr(name, '.');
-    const char *extension = post_step ? "amd" : wants_bundle(options) ? "hipfb" : "hsaco";
+    const char *dot = rewriting ? NULL : strrchr(name, '.');
+    const char *extension = rewriting ? "amd" : wants_bundle(options) ? "hipfb" : "hsaco";
     return arena_format(arena, "%.*s.%s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name, extension);
 }
 
@@ -125,19 +132,24 @@ static bool compile(Arena *arena, const Options *options) {
     if (!loaded)
         return false;
 
-    bool post_step = false;
+    bool rewriting = false;
     FOR_EACH (input, inputs)
-        post_step |= input->is_linked && options->emit == EMIT_DEFAULT;
-    const char *path = options->output ? options->output : default_output(arena, options, post_step);
-    if (post_step && inputs.count > 1)
+        rewriting |= is_post_step(options, input);
+    const char *path = options->output ? options->output : default_output(arena, options, rewriting);
+    if (rewriting && inputs.count > 1)
         return report_error(NULL, "the post-step takes one executable or library at a time");
+    Pieces output = {0};
+    if (rewriting) {
+        const struct stat *status = &inputs.items->file.status;
+        return post_step(arena, options, inputs.items, &output) &&
+               write_output(arena, path, &output, S_ISREG(status->st_mode) ? status->st_mode & ALL_MODE : ALL_MODE);
+    }
     if (is_input(path, &inputs))
         return report_error(path, "the output would replace an input; choose another name with -o");
 
     Programs programs = gather_programs(arena, options, &inputs);
     if (!programs.count)
         return report_error(inputs.items->file.name, "the file holds no PTX");
-    Pieces output = {0};
     bool built = options->emit == EMIT_PTX ? emit_ptx(arena, options, &programs, &output)
                                            : emit_code(arena, options, &programs, &output);
     return built && write_output(arena, path, &output, DATA_MODE);

@@ -82,23 +82,21 @@ static bool start_worker(const Pool *pool, Worker *worker) {
     return false;
 }
 
-// Gives how the worker ended, and what it printed.
+// Gives what the worker printed, or else how it ended; NULL if it ended well and in silence.
 static const char *stop_worker(const Pool *pool, Worker *worker) {
     // Later workers hold copies of the socket, so closing it would not be noticed.
     shutdown(worker->socket, SHUT_RDWR);
     int status = 0;
     while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR)
         continue;
-    char words[4096];
-    ssize_t length = pread(worker->last_words, words, sizeof words, 0);
-    while (length > 0 && words[length - 1] == '\n')
-        length--;
+    Bytes words = {0};
+    read_whole(pool->arena, worker->last_words, &words);
     close(worker->socket);
     close(worker->last_words);
     *worker = (Worker){0};
-    if (length > 0)
-        return arena_string(pool->arena, words, (size_t)length);
-    return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "the worker exited";
+    if (words.size)
+        return arena_string(pool->arena, words.data, words.size - (((const char *)words.data)[words.size - 1] == '\n'));
+    return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : NULL;
 }
 
 static bool receive_bytes(const Pool *pool, int socket, size_t size, Bytes *bytes) {
@@ -120,7 +118,8 @@ static void receive(Pool *pool, Worker *worker) {
         return;
     }
     task->output = task->messages = (Bytes){0};
-    task->crash = stop_worker(pool, worker);
+    const char *words = stop_worker(pool, worker);
+    task->crash = words ? words : "the worker exited";
 }
 
 // If the system allows fewer processes than asked for, those do all the work.
@@ -178,9 +177,11 @@ static void run_pool(Pool *pool) {
     }
     if (shown)
         fputs("\r\033[K", stderr);
-    for (unsigned i = 0; i < pool->size; i++)
-        if (pool->workers[i].process)
-            stop_worker(pool, &pool->workers[i]);
+    for (unsigned i = 0; i < pool->size; i++) {
+        const char *words = pool->workers[i].process ? stop_worker(pool, &pool->workers[i]) : NULL;
+        if (words)
+            fprintf(stderr, "%s\n", words);
+    }
 }
 
 void run_tasks(Arena *arena, const TaskRunner *runner, Tasks *tasks) {
