@@ -104,7 +104,8 @@ static bool take_earlier_segment(Rewrite *rewrite) {
          segment++) {
         if (segment->p_type == PT_LOAD && segment->p_offset == section->sh_offset &&
             segment->p_filesz >= section->sh_size && segment->p_filesz) {
-            rewrite->moved = (Range){segment->p_offset + section->sh_size, segment->p_offset + segment->p_filesz};
+            rewrite->moved =
+                (Range){segment->p_offset + section->sh_size, segment->p_offset + segment->p_filesz};
             rewrite->moved_address = segment->p_vaddr + section->sh_size;
             rewrite->tail_start = rewrite->moved.end;
             remove_segment(rewrite, segment);
@@ -182,7 +183,8 @@ static void redirect_headers(const Rewrite *rewrite, uint64_t offset, uint64_t a
          segment++) {
         if (segment->p_type == PT_PHDR) {
             segment->p_filesz = segment->p_memsz = rewrite->segment_count * sizeof *segment;
-        } else if (segment->p_type != PT_LOAD && overlaps(rewrite->moved, segment->p_offset, segment->p_filesz)) {
+        } else if (segment->p_type != PT_LOAD &&
+                   overlaps(rewrite->moved, segment->p_offset, segment->p_filesz)) {
             segment->p_offset += offset - rewrite->moved.start;
             segment->p_paddr = segment->p_vaddr += address - rewrite->moved_address;
         }
@@ -217,7 +219,8 @@ static void write_headers(const Rewrite *rewrite) {
     file->header.e_phnum = (uint16_t)rewrite->segment_count;
     file->header.e_shnum = (uint16_t)file->section_count;
     memcpy(rewrite->data, &file->header, sizeof file->header);
-    memcpy(rewrite->data + file->header.e_phoff, rewrite->segments, rewrite->segment_count * sizeof(Elf64_Phdr));
+    memcpy(rewrite->data + file->header.e_phoff, rewrite->segments,
+           rewrite->segment_count * sizeof(Elf64_Phdr));
 }
 
 static void lay_out(Rewrite *rewrite, const Pieces *payload, Pieces *output) {
@@ -233,7 +236,8 @@ static void lay_out(Rewrite *rewrite, const Pieces *payload, Pieces *output) {
     uint64_t moved_address = segment->p_vaddr + (moved_offset - segment->p_offset);
     size_t moved_size = rewrite->moved.end - rewrite->moved.start;
     redirect_addresses(rewrite, moved_address);
-    PUSH(arena, *output, (Bytes){arena_copy(arena, rewrite->data + rewrite->moved.start, moved_size), moved_size});
+    PUSH(arena, *output,
+         (Bytes){arena_copy(arena, rewrite->data + rewrite->moved.start, moved_size), moved_size});
     uint64_t size = moved_offset + moved_size;
     segment->p_filesz = segment->p_memsz = size - segment->p_offset;
 

@@ -5,6 +5,6 @@
 #include "frontend/elf_file.h"
 
 // Gives the new file in `output`: `payload` is the section EMBEDDED_SECTION, at the start of a read-only
-// segment, and replaces any earlier one. Code and data keep their bytes and addresses. Changes `file`, and its
-// bytes at `data`. Gives NULL, or why it cannot be done.
+// segment, and replaces any earlier one. Code and data keep their bytes and addresses. Changes `file`, and
+// its bytes at `data`. Gives NULL, or why it cannot be done.
 const char *embed_in_elf(Arena *arena, ElfFile *file, uint8_t *data, const Pieces *payload, Pieces *output);

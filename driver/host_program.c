@@ -47,7 +47,8 @@ bool links_cuda(Arena *arena, const ElfFile *file) {
 
 const EmbeddedHeader *embedded_code(const ElfFile *file) {
     const Elf64_Shdr *section = elf_section_named(file, EMBEDDED_SECTION);
-    if (!section || !elf_stored_size(section) || !embedded_valid(file->data + section->sh_offset, section->sh_size))
+    if (!section || !elf_stored_size(section) ||
+        !embedded_valid(file->data + section->sh_offset, section->sh_size))
         return NULL;
     return (const EmbeddedHeader *)(file->data + section->sh_offset);
 }
@@ -55,19 +56,22 @@ const EmbeddedHeader *embedded_code(const ElfFile *file) {
 static const struct {
     const char *prefix, *product;
 } closed_libraries[] = {
-    {"libcublas", "cuBLAS"},      {"libcudnn", "cuDNN"},        {"libcufft", "cuFFT"},
-    {"libcufile", "cuFile"},      {"libcupti", "CUPTI"},        {"libcurand", "cuRAND"},
-    {"libcusolver", "cuSOLVER"},  {"libcusparse", "cuSPARSE"},  {"libcutensor", "cuTENSOR"},
-    {"libnccl", "NCCL"},          {"libnpp", "NPP"},            {"libnvblas", "NVBLAS"},
-    {"libnvcuvid", "NVDEC"},      {"libnvidia-encode", "NVENC"}, {"libnvinfer", "TensorRT"},
-    {"libnvjpeg", "nvJPEG"},      {"libnvoptix", "OptiX"},
+    {"libcublas", "cuBLAS"},     {"libcudnn", "cuDNN"},
+    {"libcufft", "cuFFT"},       {"libcufile", "cuFile"},
+    {"libcupti", "CUPTI"},       {"libcurand", "cuRAND"},
+    {"libcusolver", "cuSOLVER"}, {"libcusparse", "cuSPARSE"},
+    {"libcutensor", "cuTENSOR"}, {"libnccl", "NCCL"},
+    {"libnpp", "NPP"},           {"libnvblas", "NVBLAS"},
+    {"libnvcuvid", "NVDEC"},     {"libnvidia-encode", "NVENC"},
+    {"libnvinfer", "TensorRT"},  {"libnvjpeg", "nvJPEG"},
+    {"libnvoptix", "OptiX"},
 };
 
 static const char *why_it_cannot_run(Arena *arena, const char *library) {
     for (size_t i = 0; i < COUNT_OF(closed_libraries); i++)
         if (starts_with(library, closed_libraries[i].prefix))
-            return arena_format(arena, "it links %s (%s), an NVIDIA library that cannot run on AMD GPUs", library,
-                                closed_libraries[i].product);
+            return arena_format(arena, "it links %s (%s), an NVIDIA library that cannot run on AMD GPUs",
+                                library, closed_libraries[i].product);
     static const char runtime[] = "libcudart.so.";
     long version = starts_with(library, runtime) ? strtol(library + sizeof runtime - 1, NULL, 10) : 13;
     if (version != 12 && version != 13)
@@ -132,9 +136,11 @@ static const char *what_it_lacks(Arena *arena, const Input *library) {
     const EmbeddedHeader *code = embedded_code(&library->elf);
     FOR_EACH (module, library->modules) {
         if (!module->images.count)
-            return arena_format(arena, "its library %s cannot run: %s", path, missing_ptx_message(arena, module));
+            return arena_format(arena, "its library %s cannot run: %s", path,
+                                missing_ptx_message(arena, module));
         if (!code)
-            return arena_format(arena, "its library %s has no AMD code yet; run the post-step on it too", path);
+            return arena_format(arena, "its library %s has no AMD code yet; run the post-step on it too",
+                                path);
     }
     return NULL;
 }

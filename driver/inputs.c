@@ -45,7 +45,8 @@ static const char *identify_elf(Arena *arena, Input *input) {
     return read_elf_containers(arena, &input->elf, &input->modules);
 }
 
-// nvcc links NVIDIA's libcudadevrt into -rdc programs, used or not. It is closed code, so it is never compiled.
+// nvcc links NVIDIA's libcudadevrt into -rdc programs, used or not. It is closed code, so it is never
+// compiled.
 static bool is_device_runtime(const Container *module) {
     enum { MIN_SIZE = 100 << 10, MAX_SIZE = 4 << 20 };
     static const char mark[] = "_22_cuda_device_runtime_cu";

@@ -142,7 +142,8 @@ static bool compile(Arena *arena, const Options *options) {
     if (rewriting) {
         const struct stat *status = &inputs.items->file.status;
         return post_step(arena, options, inputs.items, &output) &&
-               write_output(arena, path, &output, S_ISREG(status->st_mode) ? status->st_mode & ALL_MODE : ALL_MODE);
+               write_output(arena, path, &output,
+                            S_ISREG(status->st_mode) ? status->st_mode & ALL_MODE : ALL_MODE);
     }
     if (is_input(path, &inputs))
         return report_error(path, "the output would replace an input; choose another name with -o");

@@ -1,4 +1,5 @@
-// An audit library for the dynamic loader (see rtld-audit(7)) that hands it our libraries in place of NVIDIA's.
+// An audit library for the dynamic loader (see rtld-audit(7)) that hands it our libraries in place of
+// NVIDIA's.
 //
 // It sees each name before any search, so it wins over an RPATH and over a full path given to dlopen, and,
 // unlike preloading, it loads nothing into a process that does not ask for CUDA.

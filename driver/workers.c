@@ -95,7 +95,8 @@ static const char *stop_worker(const Pool *pool, Worker *worker) {
     close(worker->last_words);
     *worker = (Worker){0};
     if (words.size)
-        return arena_string(pool->arena, words.data, words.size - (((const char *)words.data)[words.size - 1] == '\n'));
+        return arena_string(pool->arena, words.data,
+                            words.size - (((const char *)words.data)[words.size - 1] == '\n'));
     return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : NULL;
 }
 
