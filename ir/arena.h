@@ -45,6 +45,14 @@ void *array_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size
         (array).count++;                                                                                     \
     } while (0)
 
+// Gives the array a copy of its items, so that it no longer shares them.
+#define OWN_ARRAY(arena, array)                                                                              \
+    do {                                                                                                     \
+        (array).items = (__typeof__((array).items))arena_copy(arena, (const void *)(array).items,            \
+                                                              (array).count * sizeof *(array).items);        \
+        (array).capacity = (array).count;                                                                    \
+    } while (0)
+
 // Declares `item`, a pointer to each element in turn. The array must not grow meanwhile.
 #define FOR_EACH(item, array)                                                                                \
     for (__typeof__(*(array).items) *item = (array).items; item && item != (array).items + (array).count;    \

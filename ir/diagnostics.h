@@ -18,6 +18,9 @@ typedef struct Location {
     uint32_t offset;
 } Location;
 
+// Whoever finds errors gives up after this many.
+enum { MAX_ERRORS = 20 };
+
 typedef struct Diagnostics {
     FILE *stream;
     bool colour;

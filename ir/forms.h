@@ -11,9 +11,10 @@
 //   FORM(add, "rn|rz|rm|rp? ftz? sat? f32", "=T T T", float_add)
 //
 // An instruction may give its words in any order; each goes to the first free group that lists it, so two
-// groups with the same alternatives (cvt's types, mma's layouts) fill in order. A word that no group takes
-// fails the form. In an UNSUPPORTED row, a last group * takes any further words, and any operands go.
-// The first form whose words match and whose operands have the right number and shape is taken.
+// groups with the same alternatives (cvt's types, mma's layouts) fill in order. Types keep their
+// order. A word that no group takes fails the form. In an UNSUPPORTED row, a last group * takes any further
+// words, and any operands go. The first form whose words match and whose operands have the right number and
+// shape is taken.
 //
 // Operands are separated by spaces. Each is   [=] [#] [!] [-] TYPE [+] [*COUNT] [:] [|TYPE] [?]
 //
@@ -69,10 +70,11 @@ extern const unsigned form_count;
 // The words that lowerings test often, as bits. Any other word is tested with has_word().
 #define FLAG_WORDS(X)                                                                                        \
     X(ftz)                                                                                                   \
-    X(sat) X(satfinite) X(relu) X(NaN) X(xorsign) X(abs) X(approx) X(full) X(oob) X(lo) X(hi) X(wide) X(cc)  \
-        X(uni) X(nc) X(to) X(volatile) X(mmio) X(weak) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc)     \
-            X(cta) X(cluster) X(gpu) X(sys) X(sync) X(aligned) X(clamp) X(wrap) X(rn) X(rz) X(rm) X(rp)      \
-                X(rna) X(rs) X(rni) X(rzi) X(rmi) X(rpi) X(and) X(or) X(xor) X(add) X(min) X(max) X(trans)
+    X(sat)                                                                                                   \
+    X(satfinite) X(relu) X(NaN) X(xorsign) X(abs) X(approx) X(full) X(oob) X(lo) X(hi) X(wide) X(cc) X(uni)  \
+        X(nc) X(to) X(volatile) X(mmio) X(weak) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc) X(cta)     \
+            X(cluster) X(gpu) X(sys) X(sync) X(aligned) X(clamp) X(wrap) X(rn) X(rz) X(rm) X(rp) X(rna)      \
+                X(rs) X(rni) X(rzi) X(rmi) X(rpi) X(and) X(or) X(xor) X(add) X(min) X(max) X(trans)
 
 typedef enum Flag {
 #define FLAG(word) FLAG_##word,

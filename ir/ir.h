@@ -75,7 +75,7 @@ typedef struct Instruction {
 
 // Registers are made when they are first used, so a declaration of billions costs nothing.
 typedef struct Register {
-    const char *name; // unique in the function
+    const char *name; // as declared; the printer tells apart those that share one
     Type type;
 } Register;
 
@@ -92,17 +92,19 @@ typedef struct Relocation {
     uint64_t offset; // in the variable
     uint8_t size;    // 4 or 8; 1 for mask(), which takes byte `byte` of the address
     uint8_t byte;
-    Operand target; // a variable plus an offset, or a function
+    bool is_generic; // generic(target)
+    Operand target;  // a variable plus an offset, or a function
 } Relocation;
 
 typedef struct Variable {
-    const char *name; // unique in its module or function
+    const char *name; // unique in the module, for a variable of the module
     Location location;
     Space space;
     Linkage linkage;
     Type type;          // of an element, vectors and arrays flattened
     bool is_array;      // or a vector
     bool is_managed;    // .attribute(.managed)
+    bool is_imported;   // in a unit: extern, and defined by the data unit
     bool is_pointer;    // a kernel parameter with .ptr
     Space points_to;    // .ptr's space
     uint32_t alignment; // always set
@@ -114,18 +116,23 @@ typedef struct Variable {
     ARRAY(Relocation) relocations;
 } Variable;
 
+typedef ARRAY(uint32_t) Indices;
+
 typedef struct Function {
     const char *name;
     Location location;
     Linkage linkage;
     bool is_kernel, is_defined, no_return;
     bool is_address_taken; // anywhere in the module but as a call's target
+    bool is_imported;      // in a unit: undefined, and defined by another unit
+    bool is_alias;         // an undefined name for the function `aliased`; nothing refers to it
+    uint32_t aliased;
     // First the results, then the parameters, then the .local and .param variables of the body. Variables
     // of other spaces that the body declares move to the module, under unique names.
     ARRAY(Variable) variables;
     uint32_t result_count, parameter_count;
     ARRAY(Register) registers;
-    ARRAY(const char *) labels; // unique names
+    ARRAY(const char *) labels;
     ARRAY(Instruction) body;
     // Tuning directives; zero when absent. Dimensions that a directive leaves out are 1.
     uint32_t maxntid[3], reqntid[3], cluster[3], minnctapersm, maxnreg;
@@ -149,6 +156,43 @@ typedef struct Module {
 // Calls `visit` on each operand that is not a vector, pair or list, and on each item of those that are.
 void visit_operands(const Instruction *instruction, void (*visit)(Operand *operand, void *context),
                     void *context);
+
+// The same for each instruction of the function.
+void visit_body(const Function *function, void (*visit)(Operand *operand, void *context), void *context);
+
+// Whether the operand is a vector, pair or list.
+static inline bool has_items(const Operand *operand) {
+    return operand->kind >= OPERAND_VECTOR;
+}
+
+// Copies the operands and their items.
+Operand *copy_operands(Arena *arena, const Operand *operands, size_t count);
+// A copy that shares nothing that a pass may change.
+Function copy_function(Arena *arena, const Function *function);
+
+// Whether two functions take and give values of the same sizes.
+bool same_signature(const Function *a, const Function *b);
+
+// Sets each function's is_address_taken.
+void mark_address_taken(Module *module);
+
+// `name`, with a suffix if it is a key of `taken`. Adds the result to `taken`, whose values are its own.
+const char *claim_name(Arena *arena, Map *taken, const char *name);
+// The same, but never a name that PTX predefines.
+const char *claim_unreserved_name(Arena *arena, Map *taken, const char *name);
+
+typedef struct SpecialInfo {
+    const char *name; // without the % and any number
+    Type type;
+    uint8_t count; // of numbered registers; 1 for a single register; SPECIAL_XYZ for a vector
+} SpecialInfo;
+
+enum { SPECIAL_XYZ = 0 };
+
+extern const SpecialInfo special_info[SPECIAL_COUNT];
+
+// Sets the operand to the special register of that name, such as %tid or %envreg3, if there is one.
+bool special_named(const char *name, size_t length, Operand *operand);
 
 // Adds a register or label to the function, with a name that starts with `prefix`, and gives its index.
 uint32_t add_register(Arena *arena, Function *function, const char *prefix, Type type);

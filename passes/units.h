@@ -1,8 +1,8 @@
 // Links modules, and splits a module into units that compile apart.
 //
 // A kernel compiled apart from its callee would declare too few registers and no LDS. So a unit is a kernel
-// with private copies of its callees; address-taken functions and all kernels that call indirectly form one
-// unit; and variables are defined once, in a data unit.
+// with private copies of its callees; address-taken functions and all kernels that call them, directly or
+// not, form one unit; and variables are defined once, in a data unit.
 #pragma once
 
 #include "ir/ir.h"
@@ -14,8 +14,9 @@ Module *link_modules(Arena *arena, Module *const *modules, size_t count, Diagnos
 typedef struct Unit {
     const char *name; // its first kernel's; NULL for the data unit
     // Indices in the whole module, in order: what the unit defines or refers to.
-    ARRAY(uint32_t) functions;
-    ARRAY(uint32_t) variables;
+    Indices functions;
+    Indices variables;
+    Indices definitions; // those of the functions whose bodies it holds
 } Unit;
 
 typedef ARRAY(Unit) Units;
