@@ -87,10 +87,17 @@ Value build_slot(Emitter *e, LLVMTypeRef type);
 
 // Attaches metadata with no operands, such as "invariant.load".
 void set_flag_metadata(Emitter *e, Value instruction, const char *kind);
+void set_number_metadata(Emitter *e, Value instruction, const char *kind, uint32_t number);
+void set_range_metadata(Emitter *e, Value instruction, const char *kind, Value low, Value high);
+void add_module_flag(Emitter *e, const char *name, uint32_t value);
 // Promises that a load's or call's result is in [low, high).
 Value with_range(Emitter *e, Value instruction, uint64_t low, uint64_t high);
-// An attribute that LLVM knows by number ("convergent"), or with a `value`, one that it knows by name.
+// Promises that a call's result points to this many readable bytes, so that loads from it may widen and move.
+void promise_readable(Emitter *e, Value call, uint64_t size, unsigned alignment);
+// Gives a function or a call an attribute that LLVM knows by number ("convergent"), or with a `value`, by name.
 void add_attribute(Emitter *e, Value function, const char *name, const char *value);
+
+LLVMAttributeRef numbered_attribute(Emitter *e, const char *name, uint64_t value);
 
 #define VALUES(...) (const Value[]){__VA_ARGS__}, sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value)
 

@@ -11,12 +11,19 @@
 
 typedef struct RegisterState RegisterState;
 
+// Data that goes into a named section.
+typedef struct Record {
+    const char *section;
+    Value content;
+    bool is_writable;
+} Record;
+
 // Made anew for each function.
 typedef struct FunctionState {
     const Function *source;
     const FunctionFacts *facts;
     Value value;
-    // Runs once, before the body. It has no terminator until the body is done: see enter_prologue().
+    // Runs once, before the body. It has no terminator until the body is done: see computed_once().
     LLVMBasicBlockRef prologue;
     LLVMBasicBlockRef *blocks; // beside Cfg.blocks
     uint32_t block;            // the current one
@@ -36,15 +43,18 @@ struct Emitter {
     const Target *target;
     const Module *module;
     const UnitFacts *unit;
+    const Function *only_kernel; // NULL if the unit has none, or several
 
     LLVMContextRef context;
     LLVMModuleRef llvm;
-    LLVMBuilderRef builder;
+    LLVMBuilderRef builder, prologue_builder;
     LLVMTypeRef void_type, i1, i8, i16, i32, i64, f16, f32, f64;
     LLVMTypeRef types[TYPE_COUNT];
     Map intrinsics;
     Value *functions, *variables; // beside the module's
     struct LineTable *line_table;
+    ARRAY(Record) records;
+    bool calls_library;
     uint32_t services; // SERVICE_ bits that the unit uses
 
     FunctionState function;
@@ -110,6 +120,16 @@ Value symbol_address(Emitter *e, const Operand *operand);
 Value origin_base(Emitter *e, Origin origin);
 // A .shared variable of the module.
 Value shared_pointer(Emitter *e, uint32_t variable);
+// A pointer's address in its own space, as an i64.
+Value pointer_bits(Emitter *e, Value pointer);
+// The generic address of address 0 in AS_LDS or AS_PRIVATE.
+Value aperture(Emitter *e, AddressSpace space);
+// A 32- or 64-bit address in `space`, as an i64.
+Value widen_address(Emitter *e, Value address, Space space);
+Value kernarg_pointer(Emitter *e);
+bool is_kernel_parameter(const Emitter *e, const Operand *operand);
+// The stack slot of a .param variable that is not a kernel's parameter.
+Value parameter_slot(Emitter *e, uint32_t index);
 
 // ---- Control flow inside one instruction (flow.c)
 
@@ -132,6 +152,8 @@ Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument),
 // ---- The launch (specials.c)
 
 Value read_special(Emitter *e, Special special, unsigned component);
+// `offset` is a HIDDEN_ constant of abi/launch.h.
+Value hidden_argument(Emitter *e, unsigned offset, LLVMTypeRef type);
 // A pointer to the LaunchBlock, in AS_CONSTANT. Records that the unit uses `service`.
 Value launch_block(Emitter *e, uint32_t service);
 
@@ -140,11 +162,31 @@ Value launch_block(Emitter *e, uint32_t service);
 // %laneid, %warpid, %nwarpid and the lane masks.
 Value read_lane_special(Emitter *e, Special special);
 
-// ---- Functions and variables
+// ---- Functions (function.c, calls.c, attributes.c)
 
-void emit_function(Emitter *e, uint32_t index);                                                 // function.c
-void declare_functions(Emitter *e);                                                             // calls.c
-void receive_parameters(Emitter *e);                                                            // calls.c
-void build_return(Emitter *e, bool exits);                                                      // calls.c
-void declare_variables(Emitter *e);                                                             // variables.c
-void add_note(Emitter *e, uint32_t type, const void *head, size_t head_size, const char *text); // notes.c
+void emit_function(Emitter *e, uint32_t index);
+Value declare_device_function(Emitter *e, const Function *function);
+void receive_parameters(Emitter *e);
+void build_return(Emitter *e, bool exits);
+void declare_functions(Emitter *e);
+// Once the libraries are linked: the block size and floating-point mode that every function runs under.
+void describe_environment(Emitter *e);
+// Once dead code is gone.
+void describe_unused_inputs(Emitter *e);
+
+// ---- The rest of the module (variables.c, notes.c, libraries.c)
+
+void declare_variables(Emitter *e);
+// The start or end of all .const variables.
+Value constant_bank_bound(Emitter *e, bool end);
+// A note whose descriptor is `head` followed by `text` and its NUL.
+void add_note(Emitter *e, uint32_t type, const void *head, size_t head_size, const char *text);
+void add_kernel_note(Emitter *e, const Function *kernel, const char *name);
+// After LLVM's passes, which would drop what nothing refers to.
+void place_records(Emitter *e);
+void link_libraries(Emitter *e);
+
+// Generic targets need v6, which older ROCm does not load.
+static inline unsigned code_object_version(const Target *target) {
+    return target->processor->family ? 500 : 600;
+}

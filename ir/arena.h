@@ -8,6 +8,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
+// `alignment` is a power of two.
+static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
+    return (value + alignment - 1) & -alignment;
+}
+
 // Zero-initialise to start.
 typedef struct Arena {
     struct ArenaChunk *chunks;

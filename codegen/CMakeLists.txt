@@ -1,0 +1,34 @@
+# The code generator, and the device library that it embeds.
+find_program(BITCODE_COMPILER clang HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(BITCODE_LINKER llvm-link HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_path(ROCM_BITCODE ocml.bc PATHS ${CMAKE_PREFIX_PATH} $ENV{ROCM_PATH} /opt/rocm /usr
+          PATH_SUFFIXES lib/amdgcn/bitcode amdgcn/bitcode lib/x86_64-linux-gnu/amdgcn/bitcode REQUIRED)
+
+file(GLOB devlib_sources CONFIGURE_DEPENDS devlib/*.c)
+foreach(source IN LISTS devlib_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_custom_command(
+    OUTPUT ${name}.bc
+    COMMAND ${BITCODE_COMPILER} --no-default-config --target=amdgcn-amd-amdhsa -std=c17 -O2 -ffreestanding -nogpulib
+            -ffp-contract=off -fno-ident -Xclang -mcode-object-version=none -Wall -Wextra -Werror
+            -I${PROJECT_SOURCE_DIR} -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc
+    DEPENDS ${source}
+    DEPFILE ${name}.d
+    VERBATIM)
+  list(APPEND devlib_parts ${name}.bc)
+endforeach()
+set(devlib ${CMAKE_CURRENT_BINARY_DIR}/linked-devlib.bc)
+add_custom_command(
+  OUTPUT ${devlib}
+  COMMAND ${BITCODE_LINKER} /dev/null ${devlib_parts} -o ${devlib}
+  DEPENDS ${devlib_parts}
+  VERBATIM)
+set_source_files_properties(
+  libraries.c PROPERTIES OBJECT_DEPENDS ${devlib} COMPILE_DEFINITIONS
+  "DEVLIB_BITCODE=\"${devlib}\";OCML_BITCODE=\"${ROCM_BITCODE}/ocml.bc\";OCKL_BITCODE=\"${ROCM_BITCODE}/ockl.bc\"")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+add_library(ptx_codegen STATIC ${sources})
+target_include_directories(ptx_codegen SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+llvm_map_components_to_libnames(llvm_libraries AMDGPUCodeGen AMDGPUAsmParser Passes Linker BitReader)
+target_link_libraries(ptx_codegen PUBLIC ptx_passes ptx_ir ${llvm_libraries})

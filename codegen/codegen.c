@@ -1,0 +1,171 @@
+// Takes one unit from PTX to machine code.
+#include <llvm-c/Analysis.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi/launch.h"
+#include "codegen/line_table.h"
+#include "codegen/pipeline.h"
+
+struct Codegen {
+    CodegenOptions options;
+    Arena arena;
+    Map machines; // by target id
+};
+
+Codegen *codegen_create(const CodegenOptions *options) {
+    pipeline_initialise();
+    Arena arena = {0};
+    Codegen *codegen = NEW(&arena, Codegen);
+    *codegen = (Codegen){.options = *options, .arena = arena};
+    return codegen;
+}
+
+static LLVMTargetMachineRef machine_for(Codegen *codegen, const Target *target) {
+    void **slot = map_slot(&codegen->arena, &codegen->machines, target->id, strlen(target->id));
+    if (!*slot)
+        *slot = pipeline_machine(target, codegen->options.optimise);
+    return *slot;
+}
+
+// LLVM carries on after an error, such as a frame that is too large, and would report success.
+static void report_llvm_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+    Emitter *e = context;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+        return;
+    const Function *place = e->only_kernel ? e->only_kernel : e->function.source;
+    char *text = LLVMGetDiagInfoDescription(diagnostic);
+    const char *unplaced = "<unknown>:0:0: ";
+    diag_error(e->diagnostics, place ? place->location : (Location){0}, "for %s: %s", e->target->id,
+               strncmp(text, unplaced, strlen(unplaced)) ? text : text + strlen(unplaced));
+    LLVMDisposeMessage(text);
+}
+
+static void begin_module(Emitter *e, LLVMTargetMachineRef machine) {
+    LLVMContextRef context = e->context = LLVMContextCreate();
+    LLVMContextSetDiscardValueNames(context, true);
+    LLVMContextSetDiagnosticHandler(context, report_llvm_diagnostic, e);
+    e->llvm = LLVMModuleCreateWithNameInContext("", context);
+    e->builder = LLVMCreateBuilderInContext(context);
+    e->prologue_builder = LLVMCreateBuilderInContext(context);
+    e->void_type = LLVMVoidTypeInContext(context);
+    e->i1 = LLVMInt1TypeInContext(context);
+    e->i8 = LLVMInt8TypeInContext(context);
+    e->i16 = LLVMInt16TypeInContext(context);
+    e->i32 = LLVMInt32TypeInContext(context);
+    e->i64 = LLVMInt64TypeInContext(context);
+    e->f16 = LLVMHalfTypeInContext(context);
+    e->f32 = LLVMFloatTypeInContext(context);
+    e->f64 = LLVMDoubleTypeInContext(context);
+
+    LLVMSetTarget(e->llvm, TRIPLE);
+    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+    LLVMSetModuleDataLayout(e->llvm, layout);
+    LLVMDisposeTargetData(layout);
+    add_module_flag(e, "amdhsa_code_object_version", code_object_version(e->target));
+}
+
+static void end_module(Emitter *e) {
+    LLVMDisposeBuilder(e->builder);
+    LLVMDisposeBuilder(e->prologue_builder);
+    LLVMContextDispose(e->context);
+}
+
+static void verify(const Emitter *e, const char *stage) {
+    char *message = NULL;
+    if (e->options->verify && LLVMVerifyModule(e->llvm, LLVMReturnStatusAction, &message))
+        internal_error("invalid LLVM IR after %s: %s", stage, message);
+    LLVMDisposeMessage(message);
+}
+
+static void translate(Emitter *e) {
+    if (e->options->line_table)
+        line_table_begin(e);
+    declare_functions(e);
+    declare_variables(e);
+    for (uint32_t i = 0; i < e->module->functions.count; i++)
+        if (e->module->functions.items[i].is_defined)
+            emit_function(e, i);
+    if (e->line_table)
+        line_table_end(e);
+    FOR_EACH (function, e->module->functions)
+        if (function->is_kernel && function->is_defined)
+            add_kernel_note(e, function, function->name);
+}
+
+static Bytes output_of(Emitter *e, LLVMTargetMachineRef machine) {
+    place_records(e);
+    OutputKind kind = e->options->output;
+    if (kind == OUTPUT_OBJECT || kind == OUTPUT_ASSEMBLY)
+        return pipeline_emit(e, machine, kind == OUTPUT_OBJECT ? LLVMObjectFile : LLVMAssemblyFile);
+    char *text = LLVMPrintModuleToString(e->llvm);
+    Bytes bytes = {arena_string(e->arena, text, strlen(text)), strlen(text)};
+    LLVMDisposeMessage(text);
+    return bytes;
+}
+
+static Bytes compile(Emitter *e, LLVMTargetMachineRef machine) {
+    if (e->calls_library)
+        link_libraries(e);
+    describe_environment(e);
+    verify(e, "translation");
+    if (e->options->output != OUTPUT_LLVM_INPUT) {
+        pipeline_optimise(e, machine);
+        describe_unused_inputs(e);
+        verify(e, "optimisation");
+    }
+    return output_of(e, machine);
+}
+
+static Bytes printed(Module *unit) {
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    print_module(stream, unit);
+    fclose(stream);
+    Bytes bytes = {arena_copy(unit->arena, text, size), size};
+    free(text);
+    return bytes;
+}
+
+bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics, Bytes *output) {
+    const CodegenOptions *options = &codegen->options;
+    UnitFacts facts = {.module = unit,
+                       .arena = unit->arena,
+                       .target = target,
+                       .diagnostics = diagnostics,
+                       .optimise = options->optimise};
+    if (!run_passes(&facts, options->verify))
+        return false;
+    if (options->output == OUTPUT_LOWERED_PTX) {
+        *output = printed(unit);
+        return true;
+    }
+    unsigned errors = diagnostics->errors;
+    Emitter e = {.arena = unit->arena,
+                 .diagnostics = diagnostics,
+                 .options = options,
+                 .target = target,
+                 .module = unit,
+                 .unit = &facts};
+    LLVMTargetMachineRef machine = machine_for(codegen, target);
+    begin_module(&e, machine);
+    translate(&e);
+    if (diagnostics->errors == errors)
+        *output = compile(&e, machine);
+    end_module(&e);
+    return diagnostics->errors == errors;
+}
+
+bool codegen_missing_kernels(Codegen *codegen, Arena *arena, const MissingKernel *kernels, size_t count,
+                             const Target *target, Diagnostics *diagnostics, Bytes *output) {
+    unsigned errors = diagnostics->errors;
+    Emitter e = {.arena = arena, .diagnostics = diagnostics, .options = &codegen->options, .target = target};
+    LLVMTargetMachineRef machine = machine_for(codegen, target);
+    begin_module(&e, machine);
+    for (size_t i = 0; i < count; i++)
+        add_note(&e, NOTE_MISSING_KERNEL, kernels[i].name, strlen(kernels[i].name) + 1, kernels[i].reason);
+    *output = output_of(&e, machine);
+    end_module(&e);
+    return diagnostics->errors == errors;
+}

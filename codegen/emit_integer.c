@@ -1,0 +1,133 @@
+// Integer arithmetic.
+#include "codegen/emit_integer.h"
+
+static bool is_signed(const Emitter *e) {
+    return type_is_signed(e->op->types[0]);
+}
+
+void emit_integer_add(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    write_operand(e, 0, build_add(e, a, b));
+}
+
+void emit_integer_sub(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    write_operand(e, 0, build_sub(e, a, b));
+}
+
+void emit_saturating_add(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    write_operand(e, 0, call_like(e, e->op->opcode == OP_add ? "sadd.sat" : "ssub.sat", VALUES(a, b)));
+}
+
+Value integer_product(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    if (HAS(e->op, lo))
+        return build_mul(e, a, b);
+    unsigned bits = bits_of(a);
+    a = build_resize(e, a, 2 * bits, is_signed(e));
+    Value product = build_mul(e, a, build_resize(e, b, 2 * bits, is_signed(e)));
+    return HAS(e->op, wide) ? product : build_resize(e, build_lshr_by(e, product, bits), bits, false);
+}
+
+static void write_with_addend(Emitter *e, Value product) {
+    if (has_operand(e, 3)) {
+        Value addend = read_operand(e, 3);
+        product = HAS(e->op, sat) ? call_like(e, "sadd.sat", VALUES(product, addend)) : build_add(e, product, addend);
+    }
+    write_operand(e, 0, product);
+}
+
+void emit_integer_multiply(Emitter *e) {
+    write_with_addend(e, integer_product(e));
+}
+
+Value bit_field(Emitter *e, Value value, unsigned position, unsigned length, bool is_signed) {
+    unsigned bits = bits_of(value);
+    if (is_signed)
+        return build_ashr_by(e, build_shl_by(e, value, bits - position - length), bits - length);
+    value = build_lshr_by(e, value, position);
+    return position + length == bits ? value : build_and_by(e, value, (UINT64_C(1) << length) - 1);
+}
+
+void emit_multiply24(Emitter *e) {
+    unsigned bits = HAS(e->op, lo) ? 32 : 64;
+    Value factors[2];
+    for (unsigned i = 0; i < 2; i++)
+        factors[i] = build_resize(e, bit_field(e, read_operand(e, 1 + i), 0, 24, is_signed(e)), bits, is_signed(e));
+    Value product = build_mul(e, factors[0], factors[1]);
+    write_with_addend(e, build_resize(e, build_lshr_by(e, product, HAS(e->op, lo) ? 0 : 16), 32, false));
+}
+
+void emit_sad(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    Value larger = build_max(e, a, b, is_signed(e));
+    write_with_addend(e, build_sub(e, larger, build_min(e, a, b, is_signed(e))));
+}
+
+static Value magnitude(Emitter *e, Value value) {
+    return call_like(e, "abs", VALUES(value, constant_bool(e, false)));
+}
+
+// LLVM may assume that no division is by zero, or of the least integer by -1. PTX lets both give any value.
+void emit_integer_divide(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    bool is_remainder = e->op->opcode == OP_rem;
+    LLVMOpcode opcode = is_remainder ? LLVMURem : LLVMUDiv;
+    if (!is_signed(e)) {
+        write_operand(e, 0, LLVMBuildBinOp(e->builder, opcode, a, build_max(e, b, constant_like(b, 1), false), ""));
+        return;
+    }
+    if (LLVMIsAConstantInt(b) && !LLVMIsNull(b) && LLVMConstIntGetSExtValue(b) != -1) {
+        write_operand(e, 0, LLVMBuildBinOp(e->builder, is_remainder ? LLVMSRem : LLVMSDiv, a, b, ""));
+        return;
+    }
+    // The hardware has no division, and LLVM's expansion would take magnitudes as well.
+    Value divisor = build_max(e, magnitude(e, b), constant_like(b, 1), false);
+    Value result = LLVMBuildBinOp(e->builder, opcode, magnitude(e, a), divisor, "");
+    Value sign = build_ashr_by(e, is_remainder ? a : build_xor(e, a, b), bits_of(a) - 1);
+    write_operand(e, 0, build_sub(e, build_xor(e, result, sign), sign));
+}
+
+void emit_integer_abs(Emitter *e) {
+    write_operand(e, 0, magnitude(e, read_operand(e, 1)));
+}
+
+void emit_integer_neg(Emitter *e) {
+    write_operand(e, 0, LLVMBuildNeg(e->builder, read_operand(e, 1), ""));
+}
+
+void emit_integer_min_max(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    Value result = (e->op->opcode == OP_min ? build_min : build_max)(e, a, b, is_signed(e));
+    write_operand(e, 0, HAS(e->op, relu) ? build_max(e, result, constant_like(result, 0), true) : result);
+}
+
+// Multiplies `count` fields of operand 1 by as many bytes of operand 2, and adds them to operand 3.
+static Value dot_product(Emitter *e, unsigned count, unsigned first_byte) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2), sum = read_operand(e, 3);
+    for (unsigned i = 0; i < count; i++) {
+        Value left = bit_field(e, a, i * 32 / count, 32 / count, is_signed(e));
+        Value right = bit_field(e, b, (first_byte + i) * 8, 8, type_is_signed(e->op->types[1]));
+        sum = build_add(e, build_mul(e, left, right), sum);
+    }
+    return sum;
+}
+
+void emit_dp4a(Emitter *e) {
+    bool a_signed = is_signed(e), b_signed = type_is_signed(e->op->types[1]);
+    Value a = read_operand(e, 1), b = read_operand(e, 2), c = read_operand(e, 3), wrap = constant_bool(e, false);
+    Value sum;
+    if (target_can(e->target, CAN_DOT4_MIXED) && (a_signed || b_signed))
+        sum = call_intrinsic(e, "amdgcn.sudot4", e->i32,
+                             VALUES(constant_bool(e, a_signed), a, constant_bool(e, b_signed), b, c, wrap));
+    else if (target_can(e->target, CAN_DOT4 | CAN_DOT4_MIXED) && a_signed == b_signed)
+        sum = call_like(e, a_signed ? "amdgcn.sdot4" : "amdgcn.udot4", VALUES(a, b, c, wrap));
+    else
+        sum = dot_product(e, 4, 0);
+    write_operand(e, 0, sum);
+}
+
+void emit_dp2a(Emitter *e) {
+    write_operand(e, 0, dot_product(e, 2, HAS(e->op, hi) ? 2 : 0));
+}

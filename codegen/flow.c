@@ -1,0 +1,54 @@
+// Control flow inside one instruction's lowering, and values computed once in the prologue.
+#include "codegen/emitter.h"
+
+LLVMBasicBlockRef new_block(Emitter *e) {
+    LLVMBasicBlockRef block = LLVMCreateBasicBlockInContext(e->context, "");
+    LLVMInsertExistingBasicBlockAfterInsertBlock(e->builder, block);
+    return block;
+}
+
+void continue_in(Emitter *e, LLVMBasicBlockRef block) {
+    LLVMPositionBuilderAtEnd(e->builder, block);
+    e->function.epoch++;
+}
+
+Conditional begin_if(Emitter *e, Value condition) {
+    Conditional conditional = {LLVMGetInsertBlock(e->builder), new_block(e)};
+    LLVMBasicBlockRef then = new_block(e);
+    LLVMBuildCondBr(e->builder, condition, then, conditional.join);
+    LLVMPositionBuilderAtEnd(e->builder, then); // what was built before still dominates
+    return conditional;
+}
+
+void begin_else(Emitter *e, Conditional *conditional) {
+    LLVMBasicBlockRef otherwise = new_block(e);
+    LLVMSetSuccessor(LLVMGetBasicBlockTerminator(conditional->other), 1, otherwise);
+    conditional->other = LLVMGetInsertBlock(e->builder);
+    LLVMBuildBr(e->builder, conditional->join);
+    continue_in(e, otherwise);
+}
+
+Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_value) {
+    LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(e->builder), conditional->other};
+    if (!LLVMGetBasicBlockTerminator(from[0]))
+        LLVMBuildBr(e->builder, conditional->join);
+    continue_in(e, conditional->join);
+    if (!value)
+        return NULL;
+    Value phi = LLVMBuildPhi(e->builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(phi, (Value[]){value, other_value}, from, COUNT_OF(from));
+    return phi;
+}
+
+Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument), uint64_t argument) {
+    const uint64_t key[] = {(uintptr_t)compute, argument};
+    Value value = map_get(&e->function.computed, key, sizeof key);
+    if (value)
+        return value;
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(e->builder);
+    LLVMPositionBuilderAtEnd(e->builder, e->function.prologue);
+    value = compute(e, argument);
+    LLVMPositionBuilderAtEnd(e->builder, current);
+    *map_slot(e->arena, &e->function.computed, key, sizeof key) = value;
+    return value;
+}

@@ -1,0 +1,60 @@
+// LLVM's part of the work. PTX is already optimised, so few of LLVM's passes would pay for their time.
+#include "codegen/pipeline.h"
+
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+static const char *const options[] = {
+    "ptx2gcn",
+    "-amdgpu-scalar-ir-passes=0",
+    // We lay out LDS ourselves, so LLVM must put nothing there.
+    "-disable-promote-alloca-to-lds",
+    "-amdgpu-enable-lower-module-lds=0",
+};
+
+void pipeline_initialise(void) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+}
+
+LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
+    static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"}, *const xnack[] = {"", ",-xnack", ",+xnack"};
+    char features[64];
+    snprintf(features, sizeof features, "+wavefrontsize%u%s%s", target->processor->wave_size, sramecc[target->sramecc],
+             xnack[target->xnack]);
+    return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name, features,
+                                   optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
+                                   LLVMCodeModelDefault);
+}
+
+static const char *middle_end(const Emitter *e) {
+    bool has_calls = e->calls_library || e->module->functions.count > 1;
+    if (!e->unit->optimise)
+        return has_calls ? "always-inline,globaldce,function(mem2reg)" : "function(mem2reg)";
+    return arena_format(e->arena, "%sfunction(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)",
+                        has_calls ? "function(sroa),always-inline,globaldce," : "");
+}
+
+void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
+    LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(e->llvm, middle_end(e), machine, settings);
+    if (error)
+        internal_error("LLVM refused the pass list: %s", LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(settings);
+}
+
+Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
+    char *message;
+    LLVMMemoryBufferRef buffer;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, e->llvm, kind, &message, &buffer))
+        internal_error("LLVM cannot emit code: %s", message);
+    size_t size = LLVMGetBufferSize(buffer);
+    Bytes bytes = {arena_copy(e->arena, LLVMGetBufferStart(buffer), size), size};
+    LLVMDisposeMemoryBuffer(buffer);
+    return bytes;
+}
