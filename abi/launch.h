@@ -15,8 +15,9 @@ enum {
     // An AQL grid counts 32-bit work-items, fewer than CUDA allows, so a wide grid takes several dispatches.
     // hidden_global_offset_x, which HIP sets to zero, holds the first block's %ctaid.x.
     HIDDEN_BLOCK_OFFSET = 40,
-    // hidden_global_offset_y, likewise zero under HIP, is 1 if all that the kernel can reach is the device's own
-    // coarse-grained memory: the program has no managed, pinned, registered or peer memory. Atomics are faster then.
+    // hidden_global_offset_y, likewise zero under HIP, is 1 if all that the kernel can reach is the device's
+    // own coarse-grained memory: the program has no managed, pinned, registered or peer memory. Atomics are
+    // faster then.
     HIDDEN_DEVICE_MEMORY_ONLY = 48,
     HIDDEN_GRID_DIMS = 64,
     // hidden_hostcall_buffer points to the LaunchBlock, for kernels that use a service.

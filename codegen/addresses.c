@@ -75,7 +75,8 @@ Value kernarg_pointer(Emitter *e) {
 
 bool is_kernel_parameter(const Emitter *e, const Operand *operand) {
     const Function *function = e->function.source;
-    return operand->kind == OPERAND_LOCAL && function->is_kernel && operand->index < function->parameter_count;
+    return operand->kind == OPERAND_LOCAL && function->is_kernel &&
+           operand->index < function->parameter_count;
 }
 
 Value parameter_slot(Emitter *e, uint32_t index) {
@@ -111,12 +112,13 @@ static Value symbol_pointer(Emitter *e, const Operand *operand) {
 }
 
 Value symbol_address(Emitter *e, const Operand *operand) {
-    bool in_frame =
-        operand->kind == OPERAND_LOCAL && e->function.source->variables.items[operand->index].space == SPACE_LOCAL;
+    bool in_frame = operand->kind == OPERAND_LOCAL &&
+                    e->function.source->variables.items[operand->index].space == SPACE_LOCAL;
     if (in_frame && e->raw_offsets)
         return constant_i64(e, e->function.facts->offsets[operand->index] + (uint64_t)operand->value);
     Value pointer = symbol_pointer(e, operand);
-    if (operand->kind == OPERAND_VARIABLE && type_info[e->module->variables.items[operand->index].type].kind == KIND_OPAQUE)
+    if (operand->kind == OPERAND_VARIABLE &&
+        type_info[e->module->variables.items[operand->index].type].kind == KIND_OPAQUE)
         return build_load(e, e->i64, pointer, 8);
     return build_add_by(e, pointer_bits(e, pointer), (uint64_t)operand->value);
 }
@@ -153,7 +155,8 @@ static Value register_pointer(Emitter *e, uint32_t index, Space space) {
         return build_pointer(e, value, origin == ORIGIN_GENERIC_SHARED ? AS_LDS : AS_PRIVATE);
     if (origin_is_based(origin))
         value = build_add(e, origin_base(e, origin), build_resize(e, value, 64, true));
-    else if (space == SPACE_GENERIC && (origin < ORIGIN_LOADED || (origin == ORIGIN_LOADED && !e->unit->windows_escape)))
+    else if (space == SPACE_GENERIC &&
+             (origin < ORIGIN_LOADED || (origin == ORIGIN_LOADED && !e->unit->windows_escape)))
         target = AS_GLOBAL;
     return build_pointer(e, target == AS_CONSTANT ? widen_address(e, value, space) : value, target);
 }
@@ -162,7 +165,7 @@ Value read_address(Emitter *e, const Operand *operand, Space space) {
     Value offset = constant_i64(e, (uint64_t)operand->value);
     if (operand->kind == OPERAND_CONSTANT)
         return build_pointer(e, offset, space == SPACE_GENERIC ? AS_GLOBAL : explicit_space(e, space));
-    Value base =
-        operand->kind == OPERAND_REGISTER ? register_pointer(e, operand->index, space) : symbol_pointer(e, operand);
+    Value base = operand->kind == OPERAND_REGISTER ? register_pointer(e, operand->index, space)
+                                                   : symbol_pointer(e, operand);
     return build_offset(e, base, offset);
 }

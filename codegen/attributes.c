@@ -3,13 +3,14 @@
 
 #include "codegen/emitter.h"
 
-// Every parameter is passed by reference into the kernarg segment, which keeps PTX's layout whatever its type.
+// Every parameter is passed by reference into the kernarg segment, which keeps PTX's layout whatever its
+// type.
 static Value declare_kernel(Emitter *e, const Function *kernel) {
     LLVMTypeRef *types = NEW_ARRAY(e->arena, LLVMTypeRef, kernel->parameter_count);
     for (uint32_t i = 0; i < kernel->parameter_count; i++)
         types[i] = pointer_type(e, AS_CONSTANT);
-    Value function =
-        LLVMAddFunction(e->llvm, kernel->name, LLVMFunctionType(e->void_type, types, kernel->parameter_count, false));
+    Value function = LLVMAddFunction(e->llvm, kernel->name,
+                                     LLVMFunctionType(e->void_type, types, kernel->parameter_count, false));
     LLVMSetFunctionCallConv(function, LLVMAMDGPUKERNELCallConv);
     unsigned by_reference = LLVMGetEnumAttributeKindForName("byref", strlen("byref"));
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
@@ -105,7 +106,8 @@ static const struct {
     {"amdgpu-no-completion-action", NULL},
 };
 
-// LLVM's attributor finds the same for each function, at many times the cost. Here one answer serves the unit.
+// LLVM's attributor finds the same for each function, at many times the cost. Here one answer serves the
+// unit.
 void describe_unused_inputs(Emitter *e) {
     bool unused[COUNT_OF(inputs)];
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {

@@ -170,7 +170,8 @@ Value build_max(Emitter *e, Value a, Value b, bool is_signed) {
 Value shift_clamped(Emitter *e, LLVMOpcode opcode, Value a, Value amount) {
     unsigned bits = bits_of(a);
     if (opcode == LLVMAShr)
-        return build_ashr(e, a, build_resize(e, build_min(e, amount, constant_like(amount, bits - 1), false), bits, false));
+        return build_ashr(
+            e, a, build_resize(e, build_min(e, amount, constant_like(amount, bits - 1), false), bits, false));
     // A select does not pass on the poison of the arm that it does not take.
     Value shifted = LLVMBuildBinOp(e->builder, opcode, a, build_resize(e, amount, bits, false), "");
     return build_select(e, build_icmp_with(e, LLVMIntULT, amount, bits), shifted, constant_like(a, 0));
@@ -244,7 +245,8 @@ Value build_slot(Emitter *e, LLVMTypeRef type) {
     return LLVMBuildAlloca(e->prologue_builder, type, "");
 }
 
-static void set_metadata(Emitter *e, Value instruction, const char *kind, LLVMMetadataRef *items, size_t count) {
+static void set_metadata(Emitter *e, Value instruction, const char *kind, LLVMMetadataRef *items,
+                         size_t count) {
     LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(e->context, kind, (unsigned)strlen(kind)),
                     LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, items, count)));
 }
@@ -258,15 +260,18 @@ void set_number_metadata(Emitter *e, Value instruction, const char *kind, uint32
 }
 
 void set_range_metadata(Emitter *e, Value instruction, const char *kind, Value low, Value high) {
-    set_metadata(e, instruction, kind, (LLVMMetadataRef[]){LLVMValueAsMetadata(low), LLVMValueAsMetadata(high)}, 2);
+    set_metadata(e, instruction, kind,
+                 (LLVMMetadataRef[]){LLVMValueAsMetadata(low), LLVMValueAsMetadata(high)}, 2);
 }
 
 void add_module_flag(Emitter *e, const char *name, uint32_t value) {
-    LLVMAddModuleFlag(e->llvm, LLVMModuleFlagBehaviorWarning, name, strlen(name), LLVMValueAsMetadata(constant_i32(e, value)));
+    LLVMAddModuleFlag(e->llvm, LLVMModuleFlagBehaviorWarning, name, strlen(name),
+                      LLVMValueAsMetadata(constant_i32(e, value)));
 }
 
 Value with_range(Emitter *e, Value instruction, uint64_t low, uint64_t high) {
-    set_range_metadata(e, instruction, "range", constant_like(instruction, low), constant_like(instruction, high));
+    set_range_metadata(e, instruction, "range", constant_like(instruction, low),
+                       constant_like(instruction, high));
     return instruction;
 }
 
@@ -331,11 +336,11 @@ Value call_library(Emitter *e, const char *name, LLVMTypeRef result, const Value
     return build_call(e, type, function, arguments, count);
 }
 
-Value call_assembly(Emitter *e, const char *text, const char *constraints, bool side_effects, LLVMTypeRef result,
-                    const Value *arguments, size_t count) {
+Value call_assembly(Emitter *e, const char *text, const char *constraints, bool side_effects,
+                    LLVMTypeRef result, const Value *arguments, size_t count) {
     LLVMTypeRef type = signature(result, arguments, count);
-    Value assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints), side_effects,
-                                      false, LLVMInlineAsmDialectATT, false);
+    Value assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
+                                      side_effects, false, LLVMInlineAsmDialectATT, false);
     Value call = build_call(e, type, assembly, arguments, count);
     add_attribute(e, call, "nounwind", NULL);
     if (!side_effects) {

@@ -42,8 +42,9 @@ bool is_constant(Value value, uint64_t *bits);
 // Shifts by the width or more are poison: for an amount that is not known to be less, see shift_clamped().
 #define BINARY_BUILDERS(X)                                                                                   \
     X(add, Add)                                                                                              \
-    X(sub, Sub) X(mul, Mul) X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) X(ashr, AShr)        \
-        X(fadd, FAdd) X(fsub, FSub) X(fmul, FMul) X(fdiv, FDiv)
+    X(sub, Sub)                                                                                              \
+    X(mul, Mul) X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) X(ashr, AShr) X(fadd, FAdd)      \
+        X(fsub, FSub) X(fmul, FMul) X(fdiv, FDiv)
 #define DECLARE(name, Opcode) Value build_##name(Emitter *e, Value a, Value b);
 BINARY_BUILDERS(DECLARE)
 #undef DECLARE
@@ -94,7 +95,8 @@ void add_module_flag(Emitter *e, const char *name, uint32_t value);
 Value with_range(Emitter *e, Value instruction, uint64_t low, uint64_t high);
 // Promises that a call's result points to this many readable bytes, so that loads from it may widen and move.
 void promise_readable(Emitter *e, Value call, uint64_t size, unsigned alignment);
-// Gives a function or a call an attribute that LLVM knows by number ("convergent"), or with a `value`, by name.
+// Gives a function or a call an attribute that LLVM knows by number ("convergent"), or with a `value`, by
+// name.
 void add_attribute(Emitter *e, Value function, const char *name, const char *value);
 
 LLVMAttributeRef numbered_attribute(Emitter *e, const char *name, uint64_t value);

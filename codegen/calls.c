@@ -1,8 +1,8 @@
 // Function signatures, calls and returns.
 //
 // A parameter's LLVM type depends on its size alone, so an indirect call agrees with its callee however each
-// declares it. Ending the wave would end its other lanes too, so where callees `exit`, every function returns a
-// flag that carries the exit up to the kernel.
+// declares it. Ending the wave would end its other lanes too, so where callees `exit`, every function returns
+// a flag that carries the exit up to the kernel.
 #include "codegen/emitter.h"
 
 enum { MAX_BYTES_IN_REGISTERS = 64 };
@@ -36,7 +36,8 @@ static LLVMTypeRef function_type(Emitter *e, const uint64_t *sizes, uint32_t res
     }
     if (e->unit->callees_exit)
         results[returned++] = e->i1;
-    LLVMTypeRef result = returned ? LLVMStructTypeInContext(e->context, results, returned, false) : e->void_type;
+    LLVMTypeRef result =
+        returned ? LLVMStructTypeInContext(e->context, results, returned, false) : e->void_type;
     return LLVMFunctionType(result, arguments, passed, false);
 }
 
@@ -52,9 +53,10 @@ Value declare_device_function(Emitter *e, const Function *function) {
     const uint64_t *sizes = declared_sizes(e, function);
     uint32_t count = function->result_count + function->parameter_count;
     if (function->is_address_taken && count && !sizes[count - 1])
-        diag_error(e->diagnostics, function->location,
-                   "the address of '%s' is taken, which is unsupported for a function with an unsized parameter",
-                   function->name);
+        diag_error(
+            e->diagnostics, function->location,
+            "the address of '%s' is taken, which is unsupported for a function with an unsized parameter",
+            function->name);
     return LLVMAddFunction(e->llvm, function->name, function_type(e, sizes, function->result_count, count));
 }
 
@@ -166,7 +168,8 @@ static void receive_results(Emitter *e, Value call, const uint64_t *sizes) {
 
 void emit_call(Emitter *e) {
     const Operand *target = &e->operands[CALL_TARGET];
-    const Function *callee = target->kind == OPERAND_FUNCTION ? &e->module->functions.items[target->index] : NULL;
+    const Function *callee =
+        target->kind == OPERAND_FUNCTION ? &e->module->functions.items[target->index] : NULL;
     if (callee && !callee->is_defined) {
         instruction_error(e, "calls to '%s' are not supported", callee->name);
         return;
@@ -183,8 +186,10 @@ void emit_call(Emitter *e) {
             arguments[passed++] = LLVMConstNull(passed_type(e, 0));
         else if (i >= result_count || passes_by_address(sizes[i]))
             arguments[passed++] = outgoing(e, call_operand(e, i), sizes[i]);
-    Value function = callee ? e->functions[target->index] : build_pointer(e, read_bits(e, CALL_TARGET), AS_FLAT);
-    Value call = LLVMBuildCall2(e->builder, function_type(e, sizes, result_count, count), function, arguments, passed, "");
+    Value function =
+        callee ? e->functions[target->index] : build_pointer(e, read_bits(e, CALL_TARGET), AS_FLAT);
+    Value call = LLVMBuildCall2(e->builder, function_type(e, sizes, result_count, count), function, arguments,
+                                passed, "");
     add_attribute(e, call, "convergent", NULL);
     receive_results(e, call, sizes);
 }

@@ -128,7 +128,8 @@ static Bytes printed(Module *unit) {
     return bytes;
 }
 
-bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics, Bytes *output) {
+bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics,
+                  Bytes *output) {
     const CodegenOptions *options = &codegen->options;
     UnitFacts facts = {.module = unit,
                        .arena = unit->arena,

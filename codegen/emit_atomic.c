@@ -1,11 +1,13 @@
 // atom and red.
 //
-// Across the bus, to host or managed memory, only integer add, exchange and compare-and-swap work. LLVM builds
-// the others from compare-and-swap unless it is told that the memory is the device's own.
+// Across the bus, to host or managed memory, only integer add, exchange and compare-and-swap work. LLVM
+// builds the others from compare-and-swap unless it is told that the memory is the device's own.
 #include "abi/launch.h"
+#include "codegen/floats.h"
+#include "codegen/loop.h"
 #include "codegen/memory_model.h"
 
-enum { MAX_ITEMS = 8, F32_EXPONENT = 0x7f800000 };
+enum { MAX_ITEMS = 8 };
 
 static const struct {
     const char *word;
@@ -43,7 +45,8 @@ static Value atomic_address(Emitter *e) {
 // PTX has no atomics on local memory, which spares a flat one the test for it.
 static Value never_private(Emitter *e, Value atomic, Value pointer) {
     if (address_space_of(pointer) == AS_FLAT)
-        set_range_metadata(e, atomic, "noalias.addrspace", constant_i32(e, AS_PRIVATE), constant_i32(e, AS_PRIVATE + 1));
+        set_range_metadata(e, atomic, "noalias.addrspace", constant_i32(e, AS_PRIVATE),
+                           constant_i32(e, AS_PRIVATE + 1));
     return atomic;
 }
 
@@ -62,9 +65,9 @@ static Value build_update(Emitter *e, LLVMAtomicRMWBinOp op, Value pointer, Valu
 static Value build_swap(Emitter *e, Value pointer, Value expected, Value wanted) {
     LLVMAtomicOrdering ordering = ordering_of(e->op);
     bool acquires = ordering == LLVMAtomicOrderingAcquire || ordering == LLVMAtomicOrderingAcquireRelease;
-    Value swap = LLVMBuildAtomicCmpXchgSyncScope(e->builder, pointer, expected, wanted, ordering,
-                                                 acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic,
-                                                 sync_scope(e, scope_of(e->op)));
+    Value swap = LLVMBuildAtomicCmpXchgSyncScope(
+        e->builder, pointer, expected, wanted, ordering,
+        acquires ? LLVMAtomicOrderingAcquire : LLVMAtomicOrderingMonotonic, sync_scope(e, scope_of(e->op)));
     return never_private(e, swap, pointer);
 }
 
@@ -94,7 +97,8 @@ void emit_integer_atomic(Emitter *e) {
     Value pointer = atomic_address(e), value = read_operand(e, address_index(e) + 1);
     __auto_type row = FIND_ROW(e->op, integer_operations);
     LLVMAtomicRMWBinOp op = type_is_signed(e->op->types[0]) ? row->signed_op : row->unsigned_op;
-    write_old(e, row->crosses_bus ? build_update(e, op, pointer, value, false) : update_anywhere(e, op, pointer, value));
+    write_old(e, row->crosses_bus ? build_update(e, op, pointer, value, false)
+                                  : update_anywhere(e, op, pointer, value));
 }
 
 void emit_compare_and_swap(Emitter *e) {
@@ -102,51 +106,43 @@ void emit_compare_and_swap(Emitter *e) {
     write_old(e, LLVMBuildExtractValue(e->builder, build_swap(e, pointer, expected, wanted), 0, ""));
 }
 
-static Value flush_subnormal(Emitter *e, Value bits) {
-    Value is_tiny = build_icmp_with(e, LLVMIntEQ, build_and_by(e, bits, F32_EXPONENT), 0);
-    return build_select(e, is_tiny, build_and_by(e, bits, 0x80000000), bits);
+// f32 addition in global memory flushes subnormals; in shared memory it keeps them.
+static Value sum_in_memory(Emitter *e, Value pointer, Value a, Value b) {
+    AddressSpace space = address_space_of(pointer);
+    const Value operands[] = {a, b};
+    Value sum = float_arithmetic(e, FLOAT_ADD, operands, (FloatMode){.flush = space != AS_LDS});
+    if (space != AS_FLAT)
+        return sum;
+    Value kept = float_arithmetic(e, FLOAT_ADD, operands, (FloatMode){.flush = false});
+    return build_select(e, call_intrinsic(e, "amdgcn.is.shared", e->i1, VALUES(pointer)), kept, sum);
 }
 
-// f32 addition in global memory flushes subnormals; in shared memory it keeps them. `flushes` says which.
-static Value add_by_swapping(Emitter *e, Value pointer, Value value, Value flushes) {
-    value = as_integer(e, value);
-    value = build_bitcast(e, build_select(e, flushes, flush_subnormal(e, value), value), e->f32);
+static Value add_by_swapping(Emitter *e, Value pointer, Value value) {
     Value first = build_load(e, e->i32, pointer, 4);
     LLVMSetOrdering(first, LLVMAtomicOrderingMonotonic);
     LLVMSetAtomicSyncScopeID(first, sync_scope(e, scope_of(e->op)));
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder), done = new_block(e), loop = new_block(e);
-    LLVMBuildBr(e->builder, loop);
-
-    continue_in(e, loop);
-    Value old = LLVMBuildPhi(e->builder, e->i32, "");
-    Value addend = build_bitcast(e, build_select(e, flushes, flush_subnormal(e, old), old), e->f32);
-    Value sum = as_integer(e, build_fadd(e, addend, value));
-    Value swap = build_swap(e, pointer, old, build_select(e, flushes, flush_subnormal(e, sum), sum));
+    Loop loop = begin_loop(e, VALUES(first));
+    Value sum = sum_in_memory(e, pointer, build_bitcast(e, loop.values[0], e->f32), value);
+    Value swap = build_swap(e, pointer, loop.values[0], as_integer(e, sum));
     Value seen = LLVMBuildExtractValue(e->builder, swap, 0, "");
-    LLVMAddIncoming(old, (Value[]){first, seen}, (LLVMBasicBlockRef[]){before, loop}, 2);
-    LLVMBuildCondBr(e->builder, LLVMBuildExtractValue(e->builder, swap, 1, ""), done, loop);
-    continue_in(e, done);
+    end_loop(e, &loop, build_not(e, LLVMBuildExtractValue(e->builder, swap, 1, "")), VALUES(seen));
     return build_bitcast(e, seen, e->f32);
 }
 
 static Value add_f32(Emitter *e, Value pointer, Value value) {
-    AddressSpace space = address_space_of(pointer);
-    if (space == AS_LDS)
+    bool in_lds = address_space_of(pointer) == AS_LDS;
+    if (in_lds && !e->unit->flush_f32)
         return build_update(e, LLVMAtomicRMWBinOpFAdd, pointer, value, true);
-    Value flushes = constant_bool(e, true);
-    if (space == AS_FLAT)
-        flushes = build_not(e, call_intrinsic(e, "amdgcn.is.shared", e->i1, VALUES(pointer)));
-    if (!target_can(e->target, CAN_ATOMIC_ADD_F32))
-        return add_by_swapping(e, pointer, value, flushes);
+    if (!in_lds && !target_can(e->target, CAN_ATOMIC_ADD_F32))
+        return add_by_swapping(e, pointer, value);
 
-    // Whether AMD's instruction flushes varies. It cannot matter when the addend is at least 2^-101: a subnormal
-    // then vanishes in the rounding, and the sum is zero or normal.
-    Value size = call_like(e, "fabs", VALUES(value));
-    Value is_plain = build_fcmp(e, LLVMRealUGE, size, constant_float_like(value, 0x1p-101));
+    // Whether AMD's instruction flushes varies. It cannot matter when the addend is at least 2^-101: a
+    // subnormal then vanishes in the rounding, and the sum is zero or normal.
+    Value is_plain = build_fcmp_with(e, LLVMRealUGE, build_fabs(e, value), 0x1p-101);
     Conditional conditional = begin_if(e, build_and(e, is_on_device(e, pointer), is_plain));
     Value direct = build_update(e, LLVMAtomicRMWBinOpFAdd, pointer, value, true);
     begin_else(e, &conditional);
-    Value swapped = add_by_swapping(e, pointer, value, flushes);
+    Value swapped = add_by_swapping(e, pointer, value);
     return end_if(e, &conditional, swapped, direct);
 }
 
@@ -154,13 +150,15 @@ static Value update_float(Emitter *e, Value pointer, Value value) {
     const TypeInfo *type = &type_info[e->op->types[0]];
     if (type->element == TYPE_f32)
         return add_f32(e, pointer, build_bitcast(e, value, e->f32));
-    LLVMTypeRef element = type->element == TYPE_bf16 ? LLVMBFloatTypeInContext(e->context) : llvm_type(e, type->element);
+    LLVMTypeRef element =
+        type->element == TYPE_bf16 ? LLVMBFloatTypeInContext(e->context) : llvm_type(e, type->element);
     value = build_bitcast(e, value, type->elements > 1 ? LLVMVectorType(element, type->elements) : element);
     LLVMAtomicRMWBinOp op = HAS(e->op, add)   ? LLVMAtomicRMWBinOpFAdd
                             : HAS(e->op, min) ? LLVMAtomicRMWBinOpFMin
                                               : LLVMAtomicRMWBinOpFMax;
     bool may_be_native = HAS(e->op, add) && type->bits > 16;
-    Value old = may_be_native ? update_anywhere(e, op, pointer, value) : build_update(e, op, pointer, value, false);
+    Value old =
+        may_be_native ? update_anywhere(e, op, pointer, value) : build_update(e, op, pointer, value, false);
     return type->element == TYPE_f64 ? old : as_integer(e, old);
 }
 

@@ -47,7 +47,8 @@ void emit_lop3(Emitter *e) {
     Value result = lookup(e, inputs, COUNT_OF(inputs), e->operands[4].value & 0xff);
     if (has_operand(e, 5)) {
         Value other = read_operand(e, 5), any = build_icmp_with(e, LLVMIntNE, result, 0);
-        write_value(e, second_result(&e->operands[0]), build_logic(e, HAS(e->op, and) ? OP_and : OP_or, any, other));
+        write_value(e, second_result(&e->operands[0]),
+                    build_logic(e, HAS(e->op, and) ? OP_and : OP_or, any, other));
     }
     write_operand(e, 0, result);
 }
@@ -97,7 +98,8 @@ void emit_bfind(Emitter *e) {
         a = build_xor(e, a, build_ashr_by(e, a, top));
     Value zeros = leading_zeros(e, a);
     if (has_word(e->op, "shiftamt"))
-        write_operand(e, 0, build_select(e, build_icmp_with(e, LLVMIntEQ, a, 0), constant_i32(e, UINT32_MAX), zeros));
+        write_operand(
+            e, 0, build_select(e, build_icmp_with(e, LLVMIntEQ, a, 0), constant_i32(e, UINT32_MAX), zeros));
     else
         write_operand(e, 0, build_sub(e, constant_i32(e, top), zeros));
 }

@@ -16,7 +16,8 @@ static Value read_carry(Emitter *e) {
 // Replaces *a by the result, and gives the carry or borrow out.
 static Value step(Emitter *e, bool subtract, Value *a, Value b) {
     LLVMTypeRef pair = LLVMStructTypeInContext(e->context, (LLVMTypeRef[]){LLVMTypeOf(b), e->i1}, 2, false);
-    Value both = call_intrinsic(e, subtract ? "usub.with.overflow" : "uadd.with.overflow", pair, VALUES(*a, b));
+    Value both =
+        call_intrinsic(e, subtract ? "usub.with.overflow" : "uadd.with.overflow", pair, VALUES(*a, b));
     *a = LLVMBuildExtractValue(e->builder, both, 0, "");
     return LLVMBuildExtractValue(e->builder, both, 1, "");
 }

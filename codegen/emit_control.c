@@ -19,7 +19,8 @@ void emit_branch(Emitter *e) {
 void emit_indexed_branch(Emitter *e) {
     const Operand *labels = &e->operands[1];
     uint32_t last = labels->count - 1;
-    Value branch = LLVMBuildSwitch(e->builder, read_operand(e, 0), label_block(e, &labels->items[last]), last);
+    Value branch =
+        LLVMBuildSwitch(e->builder, read_operand(e, 0), label_block(e, &labels->items[last]), last);
     for (uint32_t i = 0; i < last; i++)
         LLVMAddCase(branch, constant_i32(e, i), label_block(e, &labels->items[i]));
 }
@@ -57,5 +58,6 @@ void emit_trap(Emitter *e) {
 void emit_nanosleep(Emitter *e) {
     uint64_t nanoseconds;
     uint64_t units = is_constant(read_operand(e, 0), &nanoseconds) ? nanoseconds / NANOSECONDS_PER_SLEEP : 1;
-    call_intrinsic(e, "amdgcn.s.sleep", e->void_type, VALUES(constant_i32(e, units < MAX_SLEEP ? units : MAX_SLEEP)));
+    call_intrinsic(e, "amdgcn.s.sleep", e->void_type,
+                   VALUES(constant_i32(e, units < MAX_SLEEP ? units : MAX_SLEEP)));
 }

@@ -33,7 +33,8 @@ Value integer_product(Emitter *e) {
 static void write_with_addend(Emitter *e, Value product) {
     if (has_operand(e, 3)) {
         Value addend = read_operand(e, 3);
-        product = HAS(e->op, sat) ? call_like(e, "sadd.sat", VALUES(product, addend)) : build_add(e, product, addend);
+        product = HAS(e->op, sat) ? call_like(e, "sadd.sat", VALUES(product, addend))
+                                  : build_add(e, product, addend);
     }
     write_operand(e, 0, product);
 }
@@ -54,7 +55,8 @@ void emit_multiply24(Emitter *e) {
     unsigned bits = HAS(e->op, lo) ? 32 : 64;
     Value factors[2];
     for (unsigned i = 0; i < 2; i++)
-        factors[i] = build_resize(e, bit_field(e, read_operand(e, 1 + i), 0, 24, is_signed(e)), bits, is_signed(e));
+        factors[i] =
+            build_resize(e, bit_field(e, read_operand(e, 1 + i), 0, 24, is_signed(e)), bits, is_signed(e));
     Value product = build_mul(e, factors[0], factors[1]);
     write_with_addend(e, build_resize(e, build_lshr_by(e, product, HAS(e->op, lo) ? 0 : 16), 32, false));
 }
@@ -75,7 +77,8 @@ void emit_integer_divide(Emitter *e) {
     bool is_remainder = e->op->opcode == OP_rem;
     LLVMOpcode opcode = is_remainder ? LLVMURem : LLVMUDiv;
     if (!is_signed(e)) {
-        write_operand(e, 0, LLVMBuildBinOp(e->builder, opcode, a, build_max(e, b, constant_like(b, 1), false), ""));
+        write_operand(e, 0,
+                      LLVMBuildBinOp(e->builder, opcode, a, build_max(e, b, constant_like(b, 1), false), ""));
         return;
     }
     if (LLVMIsAConstantInt(b) && !LLVMIsNull(b) && LLVMConstIntGetSExtValue(b) != -1) {
@@ -116,7 +119,8 @@ static Value dot_product(Emitter *e, unsigned count, unsigned first_byte) {
 
 void emit_dp4a(Emitter *e) {
     bool a_signed = is_signed(e), b_signed = type_is_signed(e->op->types[1]);
-    Value a = read_operand(e, 1), b = read_operand(e, 2), c = read_operand(e, 3), wrap = constant_bool(e, false);
+    Value a = read_operand(e, 1), b = read_operand(e, 2), c = read_operand(e, 3),
+          wrap = constant_bool(e, false);
     Value sum;
     if (target_can(e->target, CAN_DOT4_MIXED) && (a_signed || b_signed))
         sum = call_intrinsic(e, "amdgcn.sudot4", e->i32,

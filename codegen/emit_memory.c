@@ -17,8 +17,8 @@ const char *scope_of(const Operation *op) {
 typedef enum Coherence {
     WEAK,
     ATOMIC,
-    // Past the caches, in one instruction. LLVM has no atomic access wider than 64 bits, and libraries count on a
-    // 16-byte one not tearing.
+    // Past the caches, in one instruction. LLVM has no atomic access wider than 64 bits, and libraries count
+    // on a 16-byte one not tearing.
     VOLATILE,
 } Coherence;
 
@@ -28,7 +28,8 @@ static const struct {
     Coherence coherence;
     bool streams;
 } cache_operators[] = {
-    {"cg", ATOMIC, false}, {"cv", VOLATILE, false}, {"wt", VOLATILE, false}, {"cs", WEAK, true}, {"lu", WEAK, true},
+    {"cg", ATOMIC, false}, {"cv", VOLATILE, false}, {"wt", VOLATILE, false},
+    {"cs", WEAK, true},    {"lu", WEAK, true},
 };
 
 static bool is_ordered(const Operation *op) {
@@ -102,7 +103,8 @@ void emit_load(Emitter *e) {
     if (is_kernel_parameter(e, address) &&
         (uint64_t)address->value < e->function.source->variables.items[address->index].size) {
         uint64_t offset = e->function.facts->offsets[address->index] + (uint64_t)address->value;
-        write_operand(e, 0, computed_once(e, compute_parameter, offset << 16 | e->op->types[0] << 8 | e->op->vector));
+        write_operand(
+            e, 0, computed_once(e, compute_parameter, offset << 16 | e->op->types[0] << 8 | e->op->vector));
         return;
     }
     write_operand(e, 0, build_access(e, read_address(e, address, e->op->space)));

@@ -3,7 +3,8 @@
 
 void emit_mov(Emitter *e) {
     const Operand *source = &e->operands[1];
-    bool is_copy = source->kind == OPERAND_REGISTER && !source->negated && e->operands[0].kind == OPERAND_REGISTER &&
+    bool is_copy = source->kind == OPERAND_REGISTER && !source->negated &&
+                   e->operands[0].kind == OPERAND_REGISTER &&
                    !origin_is_based(e->function.facts->registers[source->index].origin);
     // A copy keeps its value's LLVM type, whatever type the instruction names.
     write_operand(e, 0, is_copy ? read_register(e, source->index) : read_value(e, source));
@@ -43,7 +44,8 @@ void emit_from_generic(Emitter *e) {
 
 static Value is_in_window(Emitter *e, Value address, Space space) {
     const Operand *source = &e->operands[1];
-    Origin origin = source->kind == OPERAND_REGISTER ? e->function.facts->registers[source->index].origin : ORIGIN_MIXED;
+    Origin origin =
+        source->kind == OPERAND_REGISTER ? e->function.facts->registers[source->index].origin : ORIGIN_MIXED;
     if (origin_is_based(origin) && origin != ORIGIN_FRAME)
         return constant_bool(e, (origin == ORIGIN_GENERIC_SHARED) == (space == SPACE_SHARED));
     if (origin <= ORIGIN_PLAIN)

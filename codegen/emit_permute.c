@@ -12,7 +12,8 @@ static const struct {
     {"ecl", 0x3333322232113210}, {"ecr", 0x3210221011100000}, {"rc16", 0x3232101032321010},
 };
 
-// Compilers spell the extraction of a byte as prmt; LLVM knows more about shifts and masks. NULL if it is not one.
+// Compilers spell the extraction of a byte as prmt; LLVM knows more about shifts and masks. NULL if it is not
+// one.
 static Value extracted_byte(Emitter *e, Value a, Value b, unsigned selector) {
     unsigned byte = selector & 0xf, rest = selector >> 4;
     if (byte < 4 && LLVMIsNull(b) && (rest & 0xccc) == 0x444)

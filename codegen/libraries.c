@@ -42,7 +42,8 @@ static bool is_wanted(Emitter *e, const char *prefix) {
 }
 
 static void link_library(Emitter *e, const char *start, const char *end) {
-    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(start, (size_t)(end - start), "library", false);
+    LLVMMemoryBufferRef buffer =
+        LLVMCreateMemoryBufferWithMemoryRange(start, (size_t)(end - start), "library", false);
     LLVMModuleRef library;
     if (LLVMGetBitcodeModuleInContext2(e->context, buffer, &library))
         internal_error("a device library cannot be read");

@@ -25,8 +25,8 @@ void line_table_begin(Emitter *e) {
             LLVMDIBuilderCreateFile(table->builder, file->path, strlen(file->path), "", 0);
     table->first_file = file_numbered(table, e->module->files.items[0].number);
     const char *producer = "ptx2gcn";
-    LLVMDIBuilderCreateCompileUnit(table->builder, LLVMDWARFSourceLanguageC_plus_plus, table->first_file, producer,
-                                   strlen(producer), e->unit->optimise, "", 0, 0, "", 0,
+    LLVMDIBuilderCreateCompileUnit(table->builder, LLVMDWARFSourceLanguageC_plus_plus, table->first_file,
+                                   producer, strlen(producer), e->unit->optimise, "", 0, 0, "", 0,
                                    LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
     add_module_flag(e, "Debug Info Version", LLVMDebugMetadataVersion());
     add_module_flag(e, "Dwarf Version", 5);
@@ -40,17 +40,18 @@ void line_table_begin_function(Emitter *e) {
         first = function->body.items[i].line;
     LLVMMetadataRef file = file_numbered(table, first.file);
     LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(table->builder, file, NULL, 0, LLVMDIFlagZero);
-    e->function.debug_scope =
-        LLVMDIBuilderCreateFunction(table->builder, file, function->name, strlen(function->name), "", 0, file, first.line,
-                                    type, false, true, first.line, LLVMDIFlagZero, e->unit->optimise);
+    e->function.debug_scope = LLVMDIBuilderCreateFunction(
+        table->builder, file, function->name, strlen(function->name), "", 0, file, first.line, type, false,
+        true, first.line, LLVMDIFlagZero, e->unit->optimise);
     LLVMSetSubprogram(e->function.value, e->function.debug_scope);
     line_table_locate(e, first);
 }
 
 void line_table_locate(Emitter *e, SourceLine line) {
-    LLVMMetadataRef scope = LLVMDIBuilderCreateLexicalBlockFile(e->line_table->builder, e->function.debug_scope,
-                                                                file_numbered(e->line_table, line.file), 0);
-    LLVMSetCurrentDebugLocation2(e->builder, LLVMDIBuilderCreateDebugLocation(e->context, line.line, line.column, scope, NULL));
+    LLVMMetadataRef scope = LLVMDIBuilderCreateLexicalBlockFile(
+        e->line_table->builder, e->function.debug_scope, file_numbered(e->line_table, line.file), 0);
+    LLVMSetCurrentDebugLocation2(
+        e->builder, LLVMDIBuilderCreateDebugLocation(e->context, line.line, line.column, scope, NULL));
 }
 
 void line_table_end(Emitter *e) {

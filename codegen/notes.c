@@ -14,7 +14,8 @@ void add_note(Emitter *e, uint32_t type, const void *head, size_t head_size, con
     memcpy(note + sizeof header, NOTE_OWNER, sizeof NOTE_OWNER);
     memcpy(note + start, head, head_size);
     memcpy(note + start + head_size, text, text_size);
-    PUSH(e->arena, e->records, (Record){NOTE_SECTION, LLVMConstStringInContext2(e->context, note, size, true), false});
+    PUSH(e->arena, e->records,
+         (Record){NOTE_SECTION, LLVMConstStringInContext2(e->context, note, size, true), false});
 }
 
 void add_kernel_note(Emitter *e, const Function *kernel, const char *name) {

@@ -1,5 +1,5 @@
-// Reads and writes operands. A register with one dominating definition is just its LLVM value; any other has a
-// stack slot, which LLVM promotes.
+// Reads and writes operands. A register with one dominating definition is just its LLVM value; any other has
+// a stack slot, which LLVM promotes.
 #include "codegen/emitter.h"
 
 enum { MAX_VECTOR_ITEMS = 128 };
@@ -39,7 +39,8 @@ Value read_register(Emitter *e, uint32_t index) {
 static void write_register(Emitter *e, uint32_t index, Value value) {
     RegisterState *state = &e->function.registers[index];
     if (e->guard)
-        value = build_select(e, e->guard, value, build_bitcast(e, read_register(e, index), LLVMTypeOf(value)));
+        value =
+            build_select(e, e->guard, value, build_bitcast(e, read_register(e, index), LLVMTypeOf(value)));
     if (!e->function.facts->registers[index].definition) {
         // A constant's type says little about how the register is used.
         LLVMTypeRef declared = llvm_type(e, e->function.source->registers.items[index].type);
@@ -107,7 +108,8 @@ Value read_value(Emitter *e, const Operand *operand) {
 static void write_vector(Emitter *e, const Operand *operand, Value value) {
     LLVMTypeRef type = LLVMTypeOf(value);
     if (LLVMGetTypeKind(type) != LLVMVectorTypeKind || LLVMGetVectorSize(type) != operand->count)
-        value = build_bitcast(e, value, LLVMVectorType(integer_type(e, bits_of(value) / operand->count), operand->count));
+        value = build_bitcast(
+            e, value, LLVMVectorType(integer_type(e, bits_of(value) / operand->count), operand->count));
     for (uint32_t i = 0; i < operand->count; i++)
         if (operand->items[i].kind == OPERAND_REGISTER)
             write_value(e, &operand->items[i], build_extract(e, value, i));

@@ -23,10 +23,11 @@ void pipeline_initialise(void) {
 }
 
 LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
-    static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"}, *const xnack[] = {"", ",-xnack", ",+xnack"};
+    static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"}, *const xnack[] = {"", ",-xnack",
+                                                                                           ",+xnack"};
     char features[64];
-    snprintf(features, sizeof features, "+wavefrontsize%u%s%s", target->processor->wave_size, sramecc[target->sramecc],
-             xnack[target->xnack]);
+    snprintf(features, sizeof features, "+wavefrontsize%u%s%s", target->processor->wave_size,
+             sramecc[target->sramecc], xnack[target->xnack]);
     return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name, features,
                                    optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
                                    LLVMCodeModelDefault);
@@ -36,7 +37,8 @@ static const char *middle_end(const Emitter *e) {
     bool has_calls = e->calls_library || e->module->functions.count > 1;
     if (!e->unit->optimise)
         return has_calls ? "always-inline,globaldce,function(mem2reg)" : "function(mem2reg)";
-    return arena_format(e->arena, "%sfunction(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)",
+    return arena_format(e->arena,
+                        "%sfunction(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)",
                         has_calls ? "function(sroa),always-inline,globaldce," : "");
 }
 

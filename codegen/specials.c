@@ -56,7 +56,8 @@ static uint32_t most_threads(const Emitter *e, uint64_t axis) {
 }
 
 static Value thread_id(Emitter *e, uint64_t axis) {
-    static const char *const names[] = {"amdgcn.workitem.id.x", "amdgcn.workitem.id.y", "amdgcn.workitem.id.z"};
+    static const char *const names[] = {"amdgcn.workitem.id.x", "amdgcn.workitem.id.y",
+                                        "amdgcn.workitem.id.z"};
     if (most_threads(e, axis) == 1)
         return constant_i32(e, 0);
     return with_range(e, call_intrinsic(e, names[axis], e->i32, NULL, 0), 0, most_threads(e, axis));
@@ -72,8 +73,10 @@ static Value block_size(Emitter *e, uint64_t axis) {
 }
 
 static Value block_id(Emitter *e, uint64_t axis) {
-    static const char *const names[] = {"amdgcn.workgroup.id.x", "amdgcn.workgroup.id.y", "amdgcn.workgroup.id.z"};
-    Value id = with_range(e, call_intrinsic(e, names[axis], e->i32, NULL, 0), 0, axis ? MAX_GRID_YZ : MAX_GRID_X);
+    static const char *const names[] = {"amdgcn.workgroup.id.x", "amdgcn.workgroup.id.y",
+                                        "amdgcn.workgroup.id.z"};
+    Value id =
+        with_range(e, call_intrinsic(e, names[axis], e->i32, NULL, 0), 0, axis ? MAX_GRID_YZ : MAX_GRID_X);
     if (axis)
         return id;
     Value first = with_range(e, hidden_argument(e, HIDDEN_BLOCK_OFFSET, e->i32), 0, MAX_GRID_X);
@@ -102,8 +105,8 @@ static Value multiprocessors(Emitter *e, uint64_t unused) {
     return with_range(e, LAUNCH_FIELD(e, SERVICE_MACHINE_INFO, multiprocessors, e->i32), 1, 1 << 16);
 }
 
-// PTX promises only a number below %nsmid, the same throughout a block. AMD's hardware ids have gaps, so blocks
-// are dealt out in turn.
+// PTX promises only a number below %nsmid, the same throughout a block. AMD's hardware ids have gaps, so
+// blocks are dealt out in turn.
 static Value multiprocessor_id(Emitter *e, uint64_t unused) {
     Value block = read_special(e, SPECIAL_ctaid, 2);
     for (unsigned axis = 2; axis--;)
@@ -147,8 +150,8 @@ static Value nanoseconds(Emitter *e) {
     return build_resize(e, build_lshr_by(e, product, 32), 64, false);
 }
 
-// Without s_memtime the cycle counter has only 20 bits on some processors, so the constant-rate counter, which
-// runs at 100 MHz there, stands in, scaled to about the shader clock.
+// Without s_memtime the cycle counter has only 20 bits on some processors, so the constant-rate counter,
+// which runs at 100 MHz there, stands in, scaled to about the shader clock.
 static Value cycles(Emitter *e) {
     if (target_can(e->target, CAN_MEMTIME))
         return call_intrinsic(e, "amdgcn.s.memtime", e->i64, NULL, 0);

@@ -19,14 +19,16 @@ static void add_bytes(Emitter *e, Pieces *pieces, const Variable *variable, uint
     uint64_t initial_end = variable->initial_size < to ? variable->initial_size : to;
     if (from < initial_end) {
         PUSH(e->arena, *pieces,
-             LLVMConstStringInContext2(e->context, (const char *)variable->initial + from, initial_end - from, true));
+             LLVMConstStringInContext2(e->context, (const char *)variable->initial + from, initial_end - from,
+                                       true));
         from = initial_end;
     }
     if (from < to)
         PUSH(e->arena, *pieces, LLVMConstNull(LLVMArrayType2(e->i8, to - from)));
 }
 
-// How many relocations, from `first` on, make one whole address; 0 if they do not. The loader can write no less.
+// How many relocations, from `first` on, make one whole address; 0 if they do not. The loader can write no
+// less.
 static uint32_t whole_address(const Relocation *first, const Relocation *end) {
     if (first->size == ADDRESS_BYTES)
         return 1;
@@ -61,8 +63,9 @@ static Value initialiser(Emitter *e, const Variable *variable, bool resolve) {
         uint32_t parts = whole_address(relocation, variable->relocations.items + variable->relocations.count);
         Value address = resolve ? relocated(e, &relocation->target) : NULL;
         if (resolve && (!parts || !address))
-            diag_error(e->diagnostics, variable->location, "the initialiser of '%s' holds %s, which is unsupported",
-                       variable->name, parts ? "the address of a managed or shared variable" : "part of an address");
+            diag_error(e->diagnostics, variable->location,
+                       "the initialiser of '%s' holds %s, which is unsupported", variable->name,
+                       parts ? "the address of a managed or shared variable" : "part of an address");
         if (!parts)
             break;
         add_bytes(e, &pieces, variable, offset, relocation->offset);
@@ -71,12 +74,14 @@ static Value initialiser(Emitter *e, const Variable *variable, bool resolve) {
         i += parts;
     }
     add_bytes(e, &pieces, variable, offset, variable->size);
-    return pieces.count == 1 ? pieces.items[0] : LLVMConstStructInContext(e->context, pieces.items, pieces.count, true);
+    return pieces.count == 1 ? pieces.items[0]
+                             : LLVMConstStructInContext(e->context, pieces.items, pieces.count, true);
 }
 
-static Value add_global(Emitter *e, const Variable *variable, const char *name, LLVMTypeRef type, unsigned alignment) {
-    Value global =
-        LLVMAddGlobalInAddressSpace(e->llvm, type, name, variable->space == SPACE_CONST ? AS_CONSTANT : AS_GLOBAL);
+static Value add_global(Emitter *e, const Variable *variable, const char *name, LLVMTypeRef type,
+                        unsigned alignment) {
+    Value global = LLVMAddGlobalInAddressSpace(e->llvm, type, name,
+                                               variable->space == SPACE_CONST ? AS_CONSTANT : AS_GLOBAL);
     LLVMSetAlignment(global, alignment);
     if (variable->linkage == LINKAGE_INTERNAL) {
         LLVMSetLinkage(global, LLVMInternalLinkage);

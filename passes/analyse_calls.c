@@ -73,7 +73,8 @@ void analyse_calls(UnitFacts *unit) {
                 continue;
             }
             nodes[top].finished = true;
-            unit->functions[top].inline_always = worth_inlining(&unit->module->functions.items[top], &nodes[top]);
+            unit->functions[top].inline_always =
+                worth_inlining(&unit->module->functions.items[top], &nodes[top]);
             depth--;
         }
     }

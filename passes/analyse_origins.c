@@ -1,4 +1,5 @@
-// Works out which integers are pointers, and into which space, so that generic accesses need not be flat ones.
+// Works out which integers are pointers, and into which space, so that generic accesses need not be flat
+// ones.
 //
 // A generic address can point into shared or local memory only if it came from cvta, so the analysis follows
 // those values. It ignores control flow: a register has the join of all that is written to it.
@@ -20,8 +21,8 @@ static Origin join(Origin a, Origin b) {
 static Origin origin_of(const Flow *flow, const Operand *operand) {
     if (operand->kind == OPERAND_REGISTER)
         return flow->facts->registers[operand->index].origin;
-    bool in_frame =
-        operand->kind == OPERAND_LOCAL && flow->function->variables.items[operand->index].space == SPACE_LOCAL;
+    bool in_frame = operand->kind == OPERAND_LOCAL &&
+                    flow->function->variables.items[operand->index].space == SPACE_LOCAL;
     return in_frame ? ORIGIN_FRAME : ORIGIN_PLAIN;
 }
 
@@ -81,8 +82,9 @@ static bool is_address_arithmetic(const Instruction *instruction) {
     const Operation *op = instruction->operation;
     const TypeInfo *type = &type_info[op->types[0]];
     bool is_integer = type->kind == KIND_BITS || type->kind == KIND_UNSIGNED || type->kind == KIND_SIGNED;
-    return is_integer && type->elements == 1 && !HAS(op, cc) && !HAS(op, sat) && instruction->operand_count > 1 &&
-           instruction->operands[0].kind == OPERAND_REGISTER && instruction->operands[1].kind != OPERAND_VECTOR;
+    return is_integer && type->elements == 1 && !HAS(op, cc) && !HAS(op, sat) &&
+           instruction->operand_count > 1 && instruction->operands[0].kind == OPERAND_REGISTER &&
+           instruction->operands[1].kind != OPERAND_VECTOR;
 }
 
 static Origin result_origin(Flow *flow, const Instruction *instruction) {
@@ -110,7 +112,8 @@ static Origin result_origin(Flow *flow, const Instruction *instruction) {
         if (op->opcode == OP_or && adds_to_frame(flow, operands))
             return a;
         if (op->opcode == OP_mad && !origin_is_based(a) && !origin_is_based(origin_of(flow, &operands[2])))
-            return sum(join(blurred(a), blurred(origin_of(flow, &operands[2]))), origin_of(flow, &operands[3]));
+            return sum(join(blurred(a), blurred(origin_of(flow, &operands[2]))),
+                       origin_of(flow, &operands[3]));
     }
     flow->found = ORIGIN_PLAIN;
     visit_operands(instruction, blur_source, flow);

@@ -29,7 +29,8 @@ static void note_operand(Operand *operand, void *context) {
         note_read(scan, index);
         return;
     }
-    scan->registers[index].definition = scan->seen[index] || scan->instruction->guarded ? NULL : scan->instruction;
+    scan->registers[index].definition =
+        scan->seen[index] || scan->instruction->guarded ? NULL : scan->instruction;
     scan->home[index] = scan->block;
     scan->seen[index] = true;
 }

@@ -23,11 +23,13 @@ static void layout_function(UnitFacts *unit, const Function *function, FunctionF
             facts->frame_alignment = variable->alignment;
     }
     if (frame > MAX_FRAME_BYTES)
-        diag_error(unit->diagnostics, function->location, "'%s' needs %llu bytes of local memory; the limit is %d",
-                   function->name, (unsigned long long)frame, MAX_FRAME_BYTES);
+        diag_error(unit->diagnostics, function->location,
+                   "'%s' needs %llu bytes of local memory; the limit is %d", function->name,
+                   (unsigned long long)frame, MAX_FRAME_BYTES);
     if (parameters > MAX_PARAMETER_BYTES)
-        diag_error(unit->diagnostics, function->location, "'%s' has %llu bytes of parameters; the limit is %d",
-                   function->name, (unsigned long long)parameters, MAX_PARAMETER_BYTES);
+        diag_error(unit->diagnostics, function->location,
+                   "'%s' has %llu bytes of parameters; the limit is %d", function->name,
+                   (unsigned long long)parameters, MAX_PARAMETER_BYTES);
     facts->frame_size = (uint32_t)frame;
     facts->parameter_bytes = (uint32_t)parameters;
 }

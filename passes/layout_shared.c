@@ -1,7 +1,7 @@
 // Gives each .shared variable its address in LDS, so that LLVM sees only numbers.
 //
-// What device functions use comes first, at the same place for every kernel of the unit; then each kernel's own
-// variables; then the dynamic arrays, which all start at the same address.
+// What device functions use comes first, at the same place for every kernel of the unit; then each kernel's
+// own variables; then the dynamic arrays, which all start at the same address.
 #include "passes/passes.h"
 
 enum { UNPLACED = UINT32_MAX, DYNAMIC_ALIGNMENT = 16 };
@@ -35,7 +35,8 @@ static void place_used(Layout *layout) {
         if (variable->space != SPACE_SHARED || !layout->used[i] || layout->offsets[i] != UNPLACED)
             continue;
         if (is_dynamic(variable)) {
-            uint32_t alignment = variable->alignment > DYNAMIC_ALIGNMENT ? variable->alignment : DYNAMIC_ALIGNMENT;
+            uint32_t alignment =
+                variable->alignment > DYNAMIC_ALIGNMENT ? variable->alignment : DYNAMIC_ALIGNMENT;
             if (alignment > layout->dynamic_alignment)
                 layout->dynamic_alignment = alignment;
             continue;

@@ -19,12 +19,8 @@ static void start_facts(UnitFacts *unit) {
 
 static const Pass passes[] = {
     // Lowerings go above this line, and analyses below it.
-    PASS(start_facts),
-    PASS(analyse_registers),
-    PASS(analyse_calls),
-    PASS(layout_frames),
-    PASS(layout_shared),
-    PASS(analyse_origins),
+    PASS(start_facts),   PASS(analyse_registers), PASS(analyse_calls),      PASS(layout_frames),
+    PASS(layout_shared), PASS(analyse_origins),   PASS(analyse_float_mode),
 };
 
 bool run_passes(UnitFacts *unit, bool verify) {
