@@ -17,6 +17,10 @@ bool has_shape(const Pattern *pattern, Term *term) {
     unsigned count = item_count(term);
     switch (pattern->shape) {
     case SHAPE_SCALAR:
+        // Being a predicate counts as a shape, since it alone tells some forms apart.
+        if (term->operand.kind == OPERAND_REGISTER &&
+            (term->operand.type == TYPE_pred) != (pattern->type == TYPE_pred))
+            return false;
         return is_scalar(term) && (!pattern->is_constant || term->operand.kind == OPERAND_CONSTANT);
     case SHAPE_VECTOR:
         return count && (!pattern->count || count == pattern->count);
@@ -37,7 +41,7 @@ bool has_shape(const Pattern *pattern, Term *term) {
 
 const char *describe_shape(Parser *parser, const Pattern *pattern) {
     static const char *const descriptions[] = {
-        [SHAPE_SCALAR] = "a single value",
+        [SHAPE_SCALAR] = "a single integer",
         [SHAPE_VECTOR] = "a vector",
         [SHAPE_PACKED] = "a vector of 2 or 4",
         [SHAPE_ADDRESS] = "an address in brackets",
@@ -47,7 +51,11 @@ const char *describe_shape(Parser *parser, const Pattern *pattern) {
     };
     if (pattern->shape == SHAPE_VECTOR && pattern->count)
         return arena_format(&parser->scratch, "a vector of %u", pattern->count);
-    return pattern->is_constant ? "a constant" : descriptions[pattern->shape];
+    if (pattern->is_constant)
+        return "a constant";
+    if (pattern->shape == SHAPE_SCALAR && pattern->type)
+        return arena_format(&parser->scratch, "a single .%s", type_info[pattern->type].name);
+    return descriptions[pattern->shape];
 }
 
 static bool is_integer_kind(TypeKind kind) {
