@@ -1,11 +1,4 @@
 # The commands. Only bin/ptx2gcn links LLVM.
-if(NOT TARGET ptx_codegen)
-  return()
-endif()
-
-# Each shared library would add to every start, so these are static where the system has them so.
-find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
-find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
 find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
 find_library(LLD_ELF_LIBRARY lldELF HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
@@ -13,12 +6,10 @@ find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 if(NOT TARGET abi)
   add_library(abi STATIC ../abi/embedded.c)
 endif()
-add_library(ptx_containers STATIC ../frontend/container.c ../frontend/container_elf.c ../frontend/elf_file.c)
-target_link_libraries(ptx_containers PUBLIC abi ptx_ir ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
 
 add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c elf_rewrite.c files.c host_program.c inputs.c
                               machine.c program.c report.c workers.c)
-target_link_libraries(ptx_driver PUBLIC ptx_containers ptx_frontend ptx_passes)
+target_link_libraries(ptx_driver PUBLIC ptx_frontend ptx_passes)
 target_compile_definitions(ptx_driver PUBLIC PTX2GCN_VERSION="${PROJECT_VERSION}")
 target_link_options(ptx_driver INTERFACE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 

@@ -14,10 +14,6 @@ static void put_record(FILE *stream, size_t offset, size_t size, const char *nam
     fputs(name, stream);
 }
 
-static size_t aligned(size_t size) {
-    return (size + BUNDLE_ALIGNMENT - 1) & -(size_t)BUNDLE_ALIGNMENT;
-}
-
 static Bytes make_header(Arena *arena, const Targets *targets, const Bytes *code_objects, size_t offset) {
     TextBuffer header;
     fputs("__CLANG_OFFLOAD_BUNDLE__", text_open(&header));
@@ -27,7 +23,7 @@ static Bytes make_header(Arena *arena, const Targets *targets, const Bytes *code
     for (uint32_t i = 0; i < targets->count; i++) {
         put_record(header.stream, offset, code_objects[i].size,
                    arena_format(arena, "hipv4-amdgcn-amd-amdhsa--%s", targets->items[i].id));
-        offset += aligned(code_objects[i].size);
+        offset += align_up(code_objects[i].size, BUNDLE_ALIGNMENT);
     }
     return text_close(&header, arena);
 }
@@ -35,7 +31,7 @@ static Bytes make_header(Arena *arena, const Targets *targets, const Bytes *code
 Pieces make_bundle(Arena *arena, const Targets *targets, const Bytes *code_objects) {
     size_t size = make_header(arena, targets, code_objects, 0).size;
     Pieces bundle = {0};
-    PUSH(arena, bundle, make_header(arena, targets, code_objects, aligned(size)));
+    PUSH(arena, bundle, make_header(arena, targets, code_objects, align_up(size, BUNDLE_ALIGNMENT)));
     for (uint32_t i = 0; i < targets->count; i++) {
         size = pad_pieces(arena, &bundle, size, BUNDLE_ALIGNMENT) + code_objects[i].size;
         PUSH(arena, bundle, code_objects[i]);

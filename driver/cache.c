@@ -144,7 +144,7 @@ bool cache_load(const Cache *cache, Arena *arena, CacheKey key, Bytes *value) {
 }
 
 static uint64_t disk_size(uint64_t size) {
-    return (size + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
+    return align_up(size, BLOCK_SIZE);
 }
 
 typedef struct Listed {

@@ -30,10 +30,6 @@ typedef struct Rewrite {
     uint64_t loaded_end, tail_start; // offsets: the bytes between are an earlier payload's
 } Rewrite;
 
-static uint64_t align_up(uint64_t value, uint64_t alignment) {
-    return (value + alignment - 1) / alignment * alignment;
-}
-
 static bool overlaps(Range range, uint64_t start, uint64_t size) {
     return size && range.start < range.end && start < range.end && start + size > range.start;
 }

@@ -10,4 +10,7 @@ set_source_files_properties(${BISON_grammar_OUTPUT_SOURCE} ${FLEX_scanner_OUTPUT
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(ptx_frontend STATIC ${sources} ${BISON_grammar_OUTPUTS} ${FLEX_scanner_OUTPUTS})
 target_include_directories(ptx_frontend PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(ptx_frontend PUBLIC ptx_ir)
+# Each shared library would add to every start, so these are static where the system has them so.
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4 REQUIRED)
+target_link_libraries(ptx_frontend PUBLIC ptx_ir abi ${ZSTD_LIBRARY} ${LZ4_LIBRARY})

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "frontend/elf_file.h"
-#include "ir/diagnostics.h"
-
-// For one module's text, after decompression.
-enum { MAX_PTX_SIZE = 256 << 20 };
+#include "frontend/parse.h"
 
 typedef enum Compression { COMPRESSION_NONE, COMPRESSION_LZ4, COMPRESSION_ZSTD } Compression;
 

@@ -5,7 +5,7 @@
 
 // Input beyond these limits is an error. docs/limits.md lists them for users.
 enum {
-    MAX_PTX_SIZE = 1 << 30,
+    MAX_PTX_SIZE = 256 << 20, // of one module, after decompression
     MAX_BLOCK_DEPTH = 256,
     MAX_TERMS = 1 << 16,     // names and numbers in one instruction or expression
     MAX_REGISTERS = 1 << 21, // that one function uses
