@@ -23,6 +23,7 @@ add_link_options(LINKER:--gc-sections)
 
 find_package(LLVM 22.1 REQUIRED CONFIG)
 include(Sanitizers)
+add_subdirectory(cmake/package)
 
 foreach(folder abi ir frontend passes codegen driver runtime_stub simulator test)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)

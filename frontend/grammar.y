@@ -139,8 +139,8 @@ attributes: ATTRIBUTE '(' attribute_list ')'
 attribute_list: attribute | attribute_list ',' attribute
 
 attribute:
-  WORD                                      { add_attribute(parser, $1); }
-| WORD '(' INTEGER ',' INTEGER ')'          { add_attribute(parser, $1); }
+  WORD                                      { add_variable_attribute(parser, $1); }
+| WORD '(' INTEGER ',' INTEGER ')'          { add_variable_attribute(parser, $1); }
 
 declarators: declarator | declarators ',' declarator
 

@@ -238,7 +238,7 @@ void begin_declaration(Parser *parser);
 void set_space(Parser *parser, Token space);
 void set_alignment(Parser *parser, Token alignment);
 void add_qualifier(Parser *parser, Token word);
-void add_attribute(Parser *parser, Token word);
+void add_variable_attribute(Parser *parser, Token word);
 // NULL for [].
 void add_dimension(Parser *parser, Token bracket, Term *size);
 // The variable that the declaration describes, under this name. An unknown size is 0.

@@ -65,7 +65,7 @@ void add_qualifier(Parser *parser, Token word) {
         error_at(parser, word, "expected a type, but found '%.*s'", SPELL(word));
 }
 
-void add_attribute(Parser *parser, Token word) {
+void add_variable_attribute(Parser *parser, Token word) {
     // .unified asks for one address on the host and all devices, which only matters to NVIDIA's linker.
     if (token_is(word, ".managed"))
         parser->declaration.variable.is_managed = true;
