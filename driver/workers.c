@@ -2,6 +2,7 @@
 #include "driver/workers.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -45,7 +46,24 @@ static void run_here(Arena *arena, const TaskRunner *runner, Task *task) {
     task->messages = text_close(&messages, arena);
 }
 
+// LLVM touches megabytes of heap for the smallest kernel, and frees them after each. Keeping them, in huge
+// pages where the system grants those, saves most of a worker's page faults.
+static void prepare_heap(void) {
+    enum { HUGE_PAGE = 2 << 20, LARGEST_HEAP_BLOCK = 32 << 20, HEAP_STEP = 256 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+    mallopt(M_TOP_PAD, HEAP_STEP);
+    char *start = sbrk(0);
+    // This block grows the heap, and uses up the small pages at its old end.
+    static void *volatile filler;
+    filler = malloc(HUGE_PAGE + -(uintptr_t)start % HUGE_PAGE);
+    char *first = start + -(uintptr_t)start % HUGE_PAGE, *end = sbrk(0);
+    if (filler && end > first)
+        madvise(first, (size_t)(end - first), MADV_HUGEPAGE);
+}
+
 static _Noreturn void serve(const TaskRunner *runner, int socket) {
+    prepare_heap();
     for (Task *task; read_all(socket, (void *)&task, sizeof(Task *)) && task;) {
         Arena arena = {0};
         run_here(&arena, runner, task);
