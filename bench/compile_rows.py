@@ -1,6 +1,5 @@
 """Rows on the compiler's own speed and memory."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import corpus
-from measure import INPUTS, Command, Cost, Settings, cost, report, run, side_by_side, table
+from measure import INPUTS, Command, Cost, Settings, cost, on_cores, report, run, side_by_side, table
 
 
 def compile_command(settings: Settings, source: Path, *flags: str) -> Command:
@@ -54,23 +53,23 @@ def small(settings: Settings) -> None:
         table(["kernel", "ms", "ptxas ms", "ratio"], lines)
 
 
-def stock_llvm(settings: Settings, modules: list[Path]) -> Cost:
+def stock_llvm(settings: Settings, module: Path) -> Cost:
     machine = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={settings.arch}"]
     bitcode, output = settings.work / "optimized.bc", settings.work / "out.o"
-    costs = []
-    for module in modules:
-        costs.append(cost(["opt", "-O3", *machine, module, "-o", bitcode]))
-        costs.append(cost(["llc", "-O3", *machine, "-filetype=obj", bitcode, "-o", output]))
+    costs = [
+        cost(["opt", "-O3", *machine, module, "-o", bitcode]),
+        cost(["llc", "-O3", *machine, "-filetype=obj", bitcode, "-o", output]),
+    ]
     return Cost(sum(c.cpu for c in costs), sum(c.wall for c in costs), max(c.peak for c in costs))
 
 
 def pipeline(settings: Settings) -> None:
     """compile CPU time of large inputs, beside opt -O3 and llc -O3 on our unoptimised IR"""
     for source in corpus.large_inputs(settings):
-        text = run([settings.compiler, f"--arch={settings.arch}", "-O0", "--emit=llvm", source, "-o", "-"])
-        module = settings.work / "unoptimized.ll"
-        module.write_text(text)
-        trials = partial(ours, settings, source), partial(stock_llvm, settings, [module])
+        text, module = settings.work / "unoptimized.ll", settings.work / "unoptimized.bc"
+        run([settings.compiler, f"--arch={settings.arch}", "--emit=llvm-input", source, "-o", text])
+        run(["llvm-as", text, "-o", module])  # so that reading text does not count against them
+        trials = partial(ours, settings, source), partial(stock_llvm, settings, module)
         we, they = side_by_side(settings.repeat, *trials)
         note = f"{we.cpu:.2f} s / {they.cpu:.2f} s"
         report(f"compile CPU / (opt -O3 + llc -O3): {source.stem}", we.cpu / they.cpu, at_most=0.5, note=note)
@@ -78,15 +77,11 @@ def pipeline(settings: Settings) -> None:
 
 def wall(settings: Settings) -> None:
     """wall time of large inputs on two cores, beside ptxas"""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(cores)[:2])
-    try:
+    with on_cores(2):
         for source in corpus.large_inputs(settings):
             we, they = beside_ptxas(settings, source, settings.repeat, jobs=2)
             note = f"{we.wall:.2f} s / {they.wall:.2f} s"
             report(f"wall time on two cores / ptxas: {source.stem}", we.wall / they.wall, at_most=0.65, note=note)
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def rebuild(settings: Settings) -> None:

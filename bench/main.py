@@ -6,6 +6,7 @@ from pathlib import Path
 
 import code_rows
 import compile_rows
+import tool_rows
 from measure import ROOT, Settings, Unavailable
 
 ROWS = {
@@ -18,6 +19,10 @@ ROWS = {
         compile_rows.rebuild,
         compile_rows.scale,
         code_rows.code,
+        tool_rows.startup,
+        tool_rows.features,
+        tool_rows.runtime,
+        tool_rows.simulator,
     )
 }
 

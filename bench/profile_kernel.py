@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import resource
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ COMPUTE_UNITS = {
 @dataclass(frozen=True)
 class Profile:
     results: list[bytes]
+    cpu: float  # seconds, the start of the process included
     instructions: int
     lds_instructions: int
     memory_instructions: int
@@ -66,21 +68,29 @@ def compiled(settings: Settings, arch: str, ptx: Path, *flags: str) -> Path:
     return output
 
 
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def profile(settings: Settings, arch: str, code_object: Path, launch: Launch) -> Profile:
     with tempfile.NamedTemporaryFile("r") as log:
         os.environ["PTX2GCN_SIM_STATS"] = log.name
+        before = children_cpu()
         try:
             [results] = Setup(arch, build=settings.build).run(code_object.read_bytes(), [launch])
         except Failure as failure:
             raise Unavailable(str(failure)) from failure
         finally:
             del os.environ["PTX2GCN_SIM_STATS"]
+        cpu = children_cpu() - before
         # The stub may have chosen a variant of the kernel, whose name is longer.
         [counts] = [line for line in map(json.loads, log) if launch.kernel in line["kernel"]]
     fields = metadata(code_object, counts["kernel"])
     vgprs, lds = int(fields["vgpr_count"]), int(fields["group_segment_fixed_size"]) + launch.shared
     return Profile(
         results,
+        cpu,
         counts["instructions"],
         counts["lds"],
         counts["memory"],
