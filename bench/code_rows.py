@@ -4,7 +4,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import corpus
-from measure import Settings, Unavailable, report, table
+from measure import Settings, Unavailable, attempt, report, table
 from profile_kernel import Profile, compiled, profile
 
 COLUMNS = {
@@ -60,13 +60,11 @@ def code(settings: Settings) -> None:
     """executed instructions, registers, scratch and occupancy of the apps kernels, beside native HIP"""
     apps = corpus.apps(settings)
     for arch in settings.archs:
-        pairs, failures = {}, []
+        pairs = {}
         for app in apps:
-            try:
+            with attempt(f"{app.name} on {arch}"):
                 if native := native_hip(settings, arch, app.source):
                     pairs[app.name] = measure_pair(settings, arch, app, native)
-            except Unavailable as reason:
-                failures.append(f"{app.name} on {arch}: {str(reason).splitlines()[0]}")
         if pairs:
             summarize(arch, pairs)
         if settings.listing:
@@ -76,5 +74,3 @@ def code(settings: Settings) -> None:
                 for name, (we, hip) in pairs.items()
             ]
             table([f"{arch}: ours/native", "ratio", *COLUMNS.values()], lines)
-        for failure in failures:
-            print(f"    FAILED {failure}")

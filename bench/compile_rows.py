@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import corpus
-from measure import INPUTS, Command, Cost, Settings, cost, on_cores, report, run, side_by_side, table
+from measure import INPUTS, Command, Cost, Settings, attempt, cost, on_cores, report, run, side_by_side, table
 
 
 def compile_command(settings: Settings, source: Path, *flags: str) -> Command:
@@ -33,14 +33,20 @@ def beside_ptxas(settings: Settings, source: Path, repeat: int, jobs: int = 1) -
 def large(settings: Settings) -> None:
     """compile CPU time of large inputs, beside ptxas"""
     for source in corpus.large_inputs(settings):
-        we, they = beside_ptxas(settings, source, settings.repeat)
-        note = f"{we.cpu:.2f} s / {they.cpu:.2f} s"
-        report(f"compile CPU / ptxas: {source.stem}", we.cpu / they.cpu, at_most=1.0, note=note)
+        with attempt(source.stem):
+            we, they = beside_ptxas(settings, source, settings.repeat)
+            note = f"{we.cpu:.2f} s / {they.cpu:.2f} s"
+            report(f"compile CPU / ptxas: {source.stem}", we.cpu / they.cpu, at_most=1.0, note=note)
 
 
 def small(settings: Settings) -> None:
     """compile CPU time of the apps kernels, beside ptxas"""
-    costs = {app.name: beside_ptxas(settings, app.ptx, settings.repeat) for app in corpus.apps(settings)}
+    costs = {}
+    for app in corpus.apps(settings):
+        with attempt(app.name):
+            costs[app.name] = beside_ptxas(settings, app.ptx, settings.repeat)
+    if not costs:
+        return
     ratios = {name: we.cpu / they.cpu for name, (we, they) in costs.items()}
     worst = max(ratios, key=lambda name: ratios[name])
     what = f"compile CPU / ptxas: {len(ratios)} small kernels, geometric mean"
@@ -66,22 +72,26 @@ def stock_llvm(settings: Settings, module: Path) -> Cost:
 def pipeline(settings: Settings) -> None:
     """compile CPU time of large inputs, beside opt -O3 and llc -O3 on our unoptimised IR"""
     for source in corpus.large_inputs(settings):
-        text, module = settings.work / "unoptimized.ll", settings.work / "unoptimized.bc"
-        run([settings.compiler, f"--arch={settings.arch}", "--emit=llvm-input", source, "-o", text])
-        run(["llvm-as", text, "-o", module])  # so that reading text does not count against them
-        trials = partial(ours, settings, source), partial(stock_llvm, settings, module)
-        we, they = side_by_side(settings.repeat, *trials)
-        note = f"{we.cpu:.2f} s / {they.cpu:.2f} s"
-        report(f"compile CPU / (opt -O3 + llc -O3): {source.stem}", we.cpu / they.cpu, at_most=0.5, note=note)
+        with attempt(source.stem):
+            text, module = settings.work / "unoptimized.ll", settings.work / "unoptimized.bc"
+            run([settings.compiler, f"--arch={settings.arch}", "--emit=llvm-input", source, "-o", text])
+            run(["llvm-as", text, "-o", module])  # so that reading text does not count against them
+            trials = partial(ours, settings, source), partial(stock_llvm, settings, module)
+            we, they = side_by_side(settings.repeat, *trials)
+            note = f"{we.cpu:.2f} s / {they.cpu:.2f} s"
+            report(f"compile CPU / (opt -O3 + llc -O3): {source.stem}", we.cpu / they.cpu, at_most=0.5, note=note)
 
 
 def wall(settings: Settings) -> None:
     """wall time of large inputs on two cores, beside ptxas"""
     with on_cores(2):
         for source in corpus.large_inputs(settings):
-            we, they = beside_ptxas(settings, source, settings.repeat, jobs=2)
-            note = f"{we.wall:.2f} s / {they.wall:.2f} s"
-            report(f"wall time on two cores / ptxas: {source.stem}", we.wall / they.wall, at_most=0.65, note=note)
+            with attempt(source.stem):
+                we, they = beside_ptxas(settings, source, settings.repeat, jobs=2)
+                note = f"{we.wall:.2f} s / {they.wall:.2f} s"
+                report(
+                    f"wall time on two cores / ptxas: {source.stem}", we.wall / they.wall, at_most=0.65, note=note
+                )
 
 
 def rebuild(settings: Settings) -> None:
@@ -96,13 +106,14 @@ def rebuild(settings: Settings) -> None:
             return cost(compile_command(settings, copy, "-j1"), {"XDG_CACHE_HOME": str(cache)})
 
         for source in corpus.large_inputs(settings):
-            text = source.read_text()
-            edited = corpus.with_one_kernel_changed(text)
-            trials = partial(build, text, cold=True), partial(build, text), partial(build, edited)
-            cold, same, changed = (c.cpu for c in side_by_side(settings.repeat, *trials))
-            report(f"rebuild / cold: {source.stem} unchanged", same / cold, at_most=0.05, note=f"{same:.3f} s")
-            what = f"rebuild / cold: {source.stem}, 1 of {len(corpus.kernels(text))} kernels changed"
-            report(what, changed / cold, at_most=0.2, note=f"{changed:.3f} s")
+            with attempt(source.stem):
+                text = source.read_text()
+                edited = corpus.with_one_kernel_changed(text)
+                trials = partial(build, text, cold=True), partial(build, text), partial(build, edited)
+                cold, same, changed = (c.cpu for c in side_by_side(settings.repeat, *trials))
+                report(f"rebuild / cold: {source.stem} unchanged", same / cold, at_most=0.05, note=f"{same:.3f} s")
+                what = f"rebuild / cold: {source.stem}, 1 of {len(corpus.kernels(text))} kernels changed"
+                report(what, changed / cold, at_most=0.2, note=f"{changed:.3f} s")
 
 
 def scale(settings: Settings) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import code_rows
 import compile_rows
 import tool_rows
-from measure import ROOT, Settings, Unavailable
+from measure import ROOT, Settings, attempt
 
 ROWS = {
     row.__name__: row
@@ -58,10 +58,8 @@ def main() -> int:
         listing=options.list,
     )
     for name in options.rows or ROWS:
-        try:
+        with attempt(name):
             ROWS[name](settings)
-        except Unavailable as reason:
-            print(f"{name}: not measured: {reason}", flush=True)
     return 0
 
 

@@ -72,6 +72,15 @@ def cost(command: Command, environment: Mapping[str, str] | None = None) -> Cost
 
 
 @contextmanager
+def attempt(what: str) -> Iterator[None]:
+    """Says why something was not measured, and lets the rest go on."""
+    try:
+        yield
+    except Unavailable as reason:
+        print(f"{what}: NOT MEASURED: {' '.join(str(reason).splitlines()[:2])}", flush=True)
+
+
+@contextmanager
 def on_cores(count: int) -> Iterator[None]:
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(cores)[:count])
