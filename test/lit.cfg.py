@@ -69,6 +69,7 @@ clang_cuda = [
 substitutions = {
     "%check-ops": command(*python, "-S", tests / "tools/check_ops.py"),
     "%check-kernel": command(*python, "-S", tests / "tools/check_kernel.py"),
+    "%check-random": command(*python, "-S", tests / "tools/check_random.py"),
     "%python": command(*python),
     "%targets": " ".join(TARGETS),
     "%arch-list": ",".join(TARGETS),
