@@ -24,7 +24,10 @@ static const Candidate *find_candidates(Parser *parser, Token operation) {
     size_t offset;
     candidates = match_operation(
         parser->arena, arena_string(&parser->scratch, operation.text, operation.length), &problem, &offset);
-    if (candidates) {
+    if (candidates && candidates->operation.effects & INTERNAL) {
+        problem = arena_format(&parser->scratch, "unknown instruction '%s'",
+                               mnemonics[candidates->operation.opcode].name);
+    } else if (candidates) {
         *map_slot(&parser->scratch, &parser->operations, operation.text, operation.length) =
             (void *)candidates;
         return candidates;

@@ -48,6 +48,7 @@ enum {
     WRITES = 1 << 1,     // has an effect beyond its result registers
     BRANCHES = 1 << 2,   // ends a basic block
     CONVERGENT = 1 << 3, // involves other threads
+    INTERNAL = 1 << 4,   // made only by passes, and not part of PTX
 };
 
 typedef enum __attribute__((packed)) Opcode {

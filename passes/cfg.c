@@ -18,7 +18,7 @@ static void split_blocks(Arena *arena, const Function *function, Cfg *cfg) {
     PUSH(arena, cfg->blocks, (Block){.first = function->body.count, .end = function->body.count});
 }
 
-static void add_edge(Arena *arena, Cfg *cfg, uint32_t from, uint32_t to) {
+void add_edge(Arena *arena, Cfg *cfg, uint32_t from, uint32_t to) {
     BlockList *predecessors = &cfg->blocks.items[to].predecessors;
     if (predecessors->count && predecessors->items[predecessors->count - 1] == from)
         return;
@@ -66,7 +66,8 @@ static void order_blocks(Arena *arena, Cfg *cfg) {
         blocks[cfg->order.items[i]].order = i;
 }
 
-static uint32_t common_dominator(const Block *blocks, uint32_t a, uint32_t b) {
+uint32_t common_dominator(const Cfg *cfg, uint32_t a, uint32_t b) {
+    const Block *blocks = cfg->blocks.items;
     while (a != b) {
         if (blocks[a].order > blocks[b].order)
             a = blocks[a].dominator;
@@ -89,7 +90,7 @@ static void find_dominators(Cfg *cfg) {
             for (uint32_t j = block->predecessors.count; j--;) {
                 uint32_t from = block->predecessors.items[j];
                 if (blocks[from].dominator != NO_BLOCK)
-                    dominator = dominator == NO_BLOCK ? from : common_dominator(blocks, dominator, from);
+                    dominator = dominator == NO_BLOCK ? from : common_dominator(cfg, dominator, from);
             }
             changed |= dominator != block->dominator;
             block->dominator = dominator;
@@ -113,13 +114,17 @@ static void number_dominator_tree(Arena *arena, Cfg *cfg) {
     }
 }
 
+void order_cfg(Arena *arena, Cfg *cfg) {
+    order_blocks(arena, cfg);
+    find_dominators(cfg);
+    number_dominator_tree(arena, cfg);
+}
+
 Cfg build_cfg(Arena *arena, const Function *function) {
     Cfg cfg = {.block_of_label = NEW_ARRAY(arena, uint32_t, function->labels.count)};
     split_blocks(arena, function, &cfg);
     for (uint32_t i = 0; i + 1 < cfg.blocks.count; i++)
         connect_block(arena, function, &cfg, i);
-    order_blocks(arena, &cfg);
-    find_dominators(&cfg);
-    number_dominator_tree(arena, &cfg);
+    order_cfg(arena, &cfg);
     return cfg;
 }

@@ -26,6 +26,13 @@ typedef struct Cfg {
 // Stale once the body changes.
 Cfg build_cfg(Arena *arena, const Function *function);
 
+// For a graph made by hand: add its edges, then work out the order and the dominators.
+void add_edge(Arena *arena, Cfg *cfg, uint32_t from, uint32_t to);
+void order_cfg(Arena *arena, Cfg *cfg);
+
+// Both must be reachable.
+uint32_t common_dominator(const Cfg *cfg, uint32_t a, uint32_t b);
+
 // Both must be reachable. A block dominates itself.
 static inline bool dominates(const Cfg *cfg, uint32_t a, uint32_t b) {
     const Block *blocks = cfg->blocks.items;

@@ -18,9 +18,16 @@ static void start_facts(UnitFacts *unit) {
 #define PASS(name) {#name, name}
 
 static const Pass passes[] = {
+    PASS(lower_waits),
+    PASS(lower_barrier_reductions),
     // Lowerings go above this line, and analyses below it.
-    PASS(start_facts),   PASS(analyse_registers), PASS(analyse_calls),      PASS(layout_frames),
-    PASS(layout_shared), PASS(analyse_origins),   PASS(analyse_float_mode),
+    PASS(start_facts),
+    PASS(analyse_registers),
+    PASS(analyse_calls),
+    PASS(layout_frames),
+    PASS(layout_shared),
+    PASS(analyse_origins),
+    PASS(analyse_float_mode),
 };
 
 bool run_passes(UnitFacts *unit, bool verify) {

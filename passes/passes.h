@@ -66,6 +66,12 @@ bool run_passes(UnitFacts *unit, bool verify);
 uint32_t max_threads(const Function *kernel);
 
 void analyse_float_mode(UnitFacts *unit);
+// The LDS that a kernel with counted barriers takes for them.
+enum { COUNTED_BARRIER_BYTES = 272 };
+
+void lower_waits(UnitFacts *unit);
+void lower_barrier_reductions(UnitFacts *unit);
+
 void analyse_registers(UnitFacts *unit);
 void analyse_calls(UnitFacts *unit);
 void layout_frames(UnitFacts *unit);
