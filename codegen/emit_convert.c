@@ -64,9 +64,12 @@ static void write_rounded(Emitter *e, Value value, Rounding rounding) {
         value = clear_negative(e, value);
     // Rounding keeps 0 and 1, so the order matters only for speed.
     bool saturates_first = HAS(e->op, sat) && type == TYPE_bf16;
-    value = round_to_type(e, saturates_first ? saturate_float(e, value) : value, type, rounding);
+    Value exact = saturates_first ? saturate_float(e, value) : value;
+    value = round_to_type(e, exact, type, rounding);
     if (HAS(e->op, ftz) && type == TYPE_f32 && e->op->types[1] == TYPE_f64)
-        value = flush_subnormals(e, value);
+        value = e->unit->flush_f32
+                    ? flush_subnormals(e, value)
+                    : flush_result(e, value, narrow_float(e, build_fadd(e, exact, exact), e->f32, rounding));
     if (HAS(e->op, sat) && !saturates_first)
         value = saturate_float(e, value);
     write_operand(e, 0, HAS(e->op, satfinite) ? keep_finite(e, value, type) : value);
@@ -126,9 +129,8 @@ static Value round_to_integral(Emitter *e, Value value) {
 
 // In a wave that flushes, LLVM would fuse an f16 product with an f32 sum, across the conversion.
 static Value widen_half(Emitter *e, Value value) {
-    if (e->unit->flush_f32 && e->unit->fuses_halves)
-        value = hide_value(e, value);
-    return widen_float(e, value, e->f32);
+    value = widen_float(e, value, e->f32);
+    return e->unit->flush_f32 && e->unit->fuses_halves ? hide_value(e, value) : value;
 }
 
 void emit_convert_float(Emitter *e) {
@@ -192,8 +194,9 @@ void emit_convert_to_integer(Emitter *e) {
     if (!HAS(e->op, rzi))
         value = round_to_integral(e, value);
 
-    if (bits == 64) {
-        result = call_intrinsic(e, is_signed ? "fptosi.sat" : "fptoui.sat", e->i64, VALUES(value));
+    if (bits == 64 || LLVMIsConstant(value)) {
+        result =
+            call_intrinsic(e, is_signed ? "fptosi.sat" : "fptoui.sat", integer_type(e, bits), VALUES(value));
     } else {
         result = truncate_to_word(e, value, is_signed);
         result =

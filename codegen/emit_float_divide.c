@@ -21,8 +21,12 @@ static Value redirect(Emitter *e, Value nearest, Value product, Value factor, Va
     return redirect_rounding(e, nearest, residual, constant_float_like(residual, 0), rounding_of(e->op));
 }
 
-static void write_flushed(Emitter *e, Value value) {
-    write_operand(e, 0, HAS(e->op, ftz) ? flush_subnormals(e, value) : value);
+// No quotient is so close below the least normal number that it would round up to it at full precision.
+static Value flush_quotient(Emitter *e, Value quotient, Value a, Value b) {
+    if (e->unit->flush_f32)
+        return flush_subnormals(e, quotient);
+    Value scaled = build_ldexp(e, build_fabs(e, a), constant_i32(e, 126));
+    return zero_where(e, build_fcmp(e, LLVMRealOLT, scaled, build_fabs(e, b)), quotient);
 }
 
 void emit_float_divide(Emitter *e) {
@@ -37,7 +41,7 @@ void emit_float_divide(Emitter *e) {
         quotient =
             redirect(e, quotient, scaled_a, scale_down(e, build_fabs(e, quotient), exponent), scaled_b);
     }
-    write_flushed(e, quotient);
+    write_operand(e, 0, HAS(e->op, ftz) ? flush_quotient(e, quotient, a, b) : quotient);
 }
 
 void emit_square_root(Emitter *e) {

@@ -10,12 +10,22 @@ static bool wave_flushes(const Emitter *e, Value value) {
     return e->unit->flush_f32 && element_type(value) == e->f32;
 }
 
+Value zero_where(Emitter *e, Value condition, Value value) {
+    Value sign = build_and_by(e, element_bits(e, value), 1ull << (bits_of_type(element_type(value)) - 1));
+    return build_select(e, condition, build_bitcast(e, sign, LLVMTypeOf(value)), value);
+}
+
 Value flush_subnormals(Emitter *e, Value value) {
     // The back end drops this after an operation that has flushed already.
     if (wave_flushes(e, value))
         return call_like(e, "canonicalize", VALUES(value));
-    Value sign = build_and_by(e, element_bits(e, value), 1ull << (bits_of_type(element_type(value)) - 1));
-    return build_select(e, is_zero_or_subnormal(e, value), build_bitcast(e, sign, LLVMTypeOf(value)), value);
+    return zero_where(e, is_zero_or_subnormal(e, value), value);
+}
+
+Value flush_result(Emitter *e, Value result, Value doubled) {
+    Value is_tiny = build_fcmp_with(e, LLVMRealOLT, build_fabs(e, doubled), 2 * least_normal(e, result));
+    // Doubling an operand may have overflowed.
+    return zero_where(e, build_or(e, is_tiny, is_zero_or_subnormal(e, result)), result);
 }
 
 static bool is_call_to(Value value, const char *name, size_t length) {
@@ -51,6 +61,15 @@ static Value plain_arithmetic(Emitter *e, Arithmetic arithmetic, const Value *op
     if (may_fuse && LLVMIsAInstruction(result))
         LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
     return result;
+}
+
+static Value flushed_half_arithmetic(Emitter *e, Arithmetic arithmetic, Value *operands) {
+    Value result = plain_arithmetic(e, arithmetic, operands, false);
+    if (arithmetic == FLOAT_ADD) // a tiny sum is exact
+        return flush_subnormals(e, result);
+    for (unsigned i = 0; i < operand_count(arithmetic); i += 2)
+        operands[i] = build_fadd(e, operands[i], operands[i]);
+    return flush_result(e, result, plain_arithmetic(e, arithmetic, operands, false));
 }
 
 // LLVM folds constants, x + -0 and x * 1 without flushing. Hiding a constant stops all three.
@@ -142,7 +161,7 @@ Value float_arithmetic(Emitter *e, Arithmetic arithmetic, const Value *operands,
     for (unsigned i = 0; i < count; i++)
         prepared[i] = flush_operand(e, operands[i]);
     if (is_half)
-        return flush_subnormals(e, plain_arithmetic(e, arithmetic, prepared, false));
+        return flushed_half_arithmetic(e, arithmetic, prepared);
     prevent_folding(e, arithmetic, prepared);
     return plain_arithmetic(e, arithmetic, prepared, mode.may_fuse);
 }

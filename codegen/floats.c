@@ -98,14 +98,18 @@ Value is_nan(Emitter *e, Value value) {
     return build_fcmp_with(e, LLVMRealUNO, value, 0);
 }
 
-Value is_zero_or_subnormal(Emitter *e, Value value) {
-    LLVMTypeRef type = element_type(value);
-    double least_normal = type == e->f16 ? 0x1p-14 : type == e->f32 ? FLT_MIN : DBL_MIN;
-    return build_fcmp_with(e, LLVMRealOLT, build_fabs(e, value), least_normal);
+double least_normal(Emitter *e, Value like) {
+    LLVMTypeRef type = element_type(like);
+    return type == e->f16 ? 0x1p-14 : type == e->f32 ? FLT_MIN : DBL_MIN;
 }
 
+Value is_zero_or_subnormal(Emitter *e, Value value) {
+    return build_fcmp_with(e, LLVMRealOLT, build_fabs(e, value), least_normal(e, value));
+}
+
+// Not llvm.arithmetic.fence, which LLVM 22 cannot select for a uniform value in a vector register.
 Value hide_value(Emitter *e, Value value) {
-    return call_like(e, "arithmetic.fence", VALUES(value));
+    return call_assembly(e, "", "=v,0", false, LLVMTypeOf(value), VALUES(value));
 }
 
 // The back end turns this pair into the clamp bit of the instruction that made the value.

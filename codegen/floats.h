@@ -49,6 +49,7 @@ Value build_fma(Emitter *e, Value a, Value b, Value c);
 Value build_ldexp(Emitter *e, Value value, Value exponent);
 Value build_fcmp_with(Emitter *e, LLVMRealPredicate predicate, Value a, double b);
 Value is_nan(Emitter *e, Value value);
+double least_normal(Emitter *e, Value like);
 Value is_zero_or_subnormal(Emitter *e, Value value);
 // The same value, but LLVM cannot fold the operation that uses it, which is then left to the hardware.
 Value hide_value(Emitter *e, Value value);
@@ -68,7 +69,12 @@ Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed);
 
 // Subnormals become zeros of the same sign.
 Value flush_subnormals(Emitter *e, Value value);
-// The same, for an operand of an operation that flushes its operands when the wave does.
+// A zero of the value's sign where `condition` holds.
+Value zero_where(Emitter *e, Value condition, Value value);
+// Flushes a result. PTX asks whether it would be subnormal if it were rounded with no limit on the exponent,
+// which `doubled`, the result for twice the exact value, tells. Not for f32 in a wave that flushes.
+Value flush_result(Emitter *e, Value result, Value doubled);
+// As flush_subnormals, for an operand of an operation that flushes its operands when the wave does.
 Value flush_operand(Emitter *e, Value value);
 
 typedef enum Arithmetic { FLOAT_ADD, FLOAT_MULTIPLY, FLOAT_FMA } Arithmetic;

@@ -1,4 +1,6 @@
 // Rounding to narrower formats, in every direction, without changing the wave's mode.
+#include <math.h>
+
 #include "codegen/floats.h"
 
 static Value one_if(Emitter *e, Value condition, Value like) {
@@ -53,10 +55,12 @@ Value add_to_bits(Emitter *e, Value value, Value increment) {
 Value round_bits(Emitter *e, Value value, unsigned dropped, Rounding rounding) {
     Value bits = element_bits(e, value), increment = constant_like(bits, 0);
     uint32_t half = 1u << (dropped - 1);
+    if (rounding == ROUND_TIES_AWAY) { // as on NVIDIA, a NaN is merely truncated, even to infinity
+        Value is_finite = build_fcmp_with(e, LLVMRealOLT, build_fabs(e, value), INFINITY);
+        return build_select(e, is_finite, build_add_by(e, bits, half), bits);
+    }
     if (rounding == ROUND_NEAREST)
         increment = build_add_by(e, build_and_by(e, build_lshr_by(e, bits, dropped), 1), half - 1);
-    else if (rounding == ROUND_TIES_AWAY)
-        increment = constant_like(bits, half);
     else if (rounding != ROUND_TO_ZERO)
         increment =
             build_select(e, rounds_outwards(e, bits, rounding), constant_like(bits, 2 * half - 1), increment);
@@ -76,7 +80,8 @@ Value keep_finite(Emitter *e, Value value, Type type) {
     uint32_t infinity = type == TYPE_tf32 ? 0x7f800000 : type == TYPE_f16 ? 0x7c00 : 0x7f80;
     Value bits = element_bits(e, value), last_place = constant_like(bits, type == TYPE_tf32 ? 1 << 13 : 1);
     Value magnitude = build_and_by(e, bits, (1u << (type_bits(type) - 1)) - 1);
-    Value is_infinite = build_icmp_with(e, LLVMIntEQ, magnitude, infinity);
+    // NVIDIA steps a tf32 NaN down too.
+    Value is_infinite = build_icmp_with(e, type == TYPE_tf32 ? LLVMIntUGE : LLVMIntEQ, magnitude, infinity);
     return build_select(e, is_infinite, build_sub(e, bits, last_place), bits);
 }
 
