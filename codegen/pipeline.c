@@ -5,12 +5,13 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "codegen/back_end.h"
+
 static const char *const options[] = {
     "ptx2gcn",
     "-amdgpu-scalar-ir-passes=0",
     // We lay out LDS ourselves, so LLVM must put nothing there.
     "-disable-promote-alloca-to-lds",
-    "-amdgpu-enable-lower-module-lds=0",
 };
 
 void pipeline_initialise(void) {
@@ -51,10 +52,7 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    char *message;
-    LLVMMemoryBufferRef buffer;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine, e->llvm, kind, &message, &buffer))
-        internal_error("LLVM cannot emit code: %s", message);
+    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, kind);
     size_t size = LLVMGetBufferSize(buffer);
     Bytes bytes = {arena_copy(e->arena, LLVMGetBufferStart(buffer), size), size};
     LLVMDisposeMemoryBuffer(buffer);

@@ -1,0 +1,80 @@
+// LLVM's back end, less the passes that do nothing for our code. Its C API cannot leave a pass out.
+#include "codegen/back_end.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
+#include <llvm/Support/SmallVectorMemoryBuffer.h>
+#include <llvm/Target/TargetMachine.h>
+
+using namespace llvm;
+
+namespace {
+
+// By the names that `llc -debug-pass=Arguments` prints.
+const char *const skipped_passes[] = {
+    // For languages, sanitisers and features that we never emit. Each would still ask for its analyses.
+    "amdgpu-remove-incompatible-functions",
+    "amdgpu-printf-runtime-binding",
+    "amdgpu-lower-ctor-dtor",
+    "amdgpu-image-intrinsic-opt",
+    "expand-variadics",
+    "amdgpu-always-inline",
+    "always-inline",
+    "amdgpu-export-kernel-runtime-handles",
+    "amdgpu-lower-exec-sync",
+    "amdgpu-sw-lower-lds",
+    "amdgpu-lower-module-lds",
+    "mergeicmps",
+    "expand-memcmp",
+    "replace-with-veclib",
+    "partially-inline-libcalls",
+    "post-inline-ee-instrument",
+    "scalarize-masked-mem-intrin",
+    "amdgpu-preload-kernel-arguments",
+    "amdgpu-lower-buffer-fat-pointers",
+    "lowerinvoke",
+    "objc-arc-contract",
+    "callbrprepare",
+    "safe-stack",
+    "stack-protector",
+    "amdgpu-nsa-reassign",
+    "removeredundantdebugvalues",
+    "fixup-statepoint-caller-saved",
+    "fentry-insert",
+    "xray-instrumentation",
+    "patchable-function",
+    "remove-loads-into-fake-uses",
+    "livedebugvalues",
+    "machine-sanmd",
+    "stack-frame-layout",
+};
+
+class FilteringPassManager : public legacy::PassManager {
+  public:
+    void add(Pass *pass) override {
+        const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+        if (info && is_contained(skipped_passes, info->getPassArgument()))
+            delete pass;
+        else
+            legacy::PassManager::add(pass);
+    }
+};
+
+} // namespace
+
+LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                                 LLVMCodeGenFileType kind) {
+    SmallVector<char, 0> bytes;
+    raw_svector_ostream stream(bytes);
+    {
+        FilteringPassManager passes;
+        auto *target = reinterpret_cast<TargetMachine *>(machine);
+        auto type = kind == LLVMObjectFile ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
+        if (target->addPassesToEmitFile(passes, stream, nullptr, type))
+            report_fatal_error("the target cannot emit this kind of file");
+        passes.run(*unwrap(module));
+    }
+    return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));
+}
