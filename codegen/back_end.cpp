@@ -1,6 +1,9 @@
 // LLVM's back end, less the passes that do nothing for our code. Its C API cannot leave a pass out.
 #include "codegen/back_end.h"
 
+#include <llvm/CodeGen/MachineFrameInfo.h>
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Pass.h>
@@ -51,10 +54,37 @@ const char *const skipped_passes[] = {
     "stack-frame-layout",
 };
 
+// Notes whether a kernel spilled registers to scratch memory.
+class SpillDetector : public MachineFunctionPass {
+    static inline char id;
+    bool &spilled;
+
+  public:
+    explicit SpillDetector(bool &spilled) : MachineFunctionPass(id), spilled(spilled) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override {
+        const MachineFrameInfo &frame = function.getFrameInfo();
+        if (function.getFunction().getCallingConv() == CallingConv::AMDGPU_KERNEL)
+            for (int i = 0; i < frame.getObjectIndexEnd(); i++)
+                spilled |= !frame.isDeadObjectIndex(i) && frame.isSpillSlotObjectIndex(i);
+        return false;
+    }
+};
+
 class FilteringPassManager : public legacy::PassManager {
   public:
+    bool spilled = false;
+
     void add(Pass *pass) override {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
+        if (info && info->getPassArgument() == "branch-relaxation")
+            legacy::PassManager::add(new SpillDetector(spilled));
         if (info && is_contained(skipped_passes, info->getPassArgument()))
             delete pass;
         else
@@ -64,8 +94,8 @@ class FilteringPassManager : public legacy::PassManager {
 
 } // namespace
 
-LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module,
-                                 LLVMCodeGenFileType kind) {
+LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCodeGenFileType kind,
+                                 bool *spilled) {
     SmallVector<char, 0> bytes;
     raw_svector_ostream stream(bytes);
     {
@@ -75,6 +105,7 @@ LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef mod
         if (target->addPassesToEmitFile(passes, stream, nullptr, type))
             report_fatal_error("the target cannot emit this kind of file");
         passes.run(*unwrap(module));
+        *spilled = passes.spilled;
     }
     return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));
 }

@@ -128,6 +128,46 @@ static Bytes printed(Module *unit) {
     return bytes;
 }
 
+// Adds to `output`, and gives whether a kernel spilled.
+static bool generate(Codegen *codegen, const UnitFacts *unit, Bytes *output) {
+    unsigned errors = unit->diagnostics->errors;
+    Emitter e = {.arena = unit->arena,
+                 .diagnostics = unit->diagnostics,
+                 .options = &codegen->options,
+                 .target = unit->target,
+                 .module = unit->module,
+                 .unit = unit};
+    LLVMTargetMachineRef machine = machine_for(codegen, unit->target);
+    begin_module(&e, machine);
+    translate(&e);
+    Bytes more = unit->diagnostics->errors == errors ? compile(&e, machine) : (Bytes){0};
+    end_module(&e);
+    if (output->size && more.size) {
+        char *both = arena_alloc(unit->arena, output->size + more.size);
+        memcpy(mempcpy(both, output->data, output->size), more.data, more.size);
+        more = (Bytes){both, output->size + more.size};
+    }
+    *output = more;
+    return e.spilled;
+}
+
+// A block of 1024 threads leaves each few registers. Makes the unit's kernel into its twin for smaller
+// blocks, if it can have one: the rest of the unit must be private to it.
+static bool narrow_kernel(Module *unit) {
+    Function *kernel = NULL;
+    FOR_EACH (function, unit->functions) {
+        if (function->is_address_taken || (function->is_kernel && kernel))
+            return false;
+        kernel = function->is_kernel ? function : kernel;
+    }
+    if (!kernel || kernel->reqntid[0] || max_threads(kernel) <= NARROW_THREADS)
+        return false;
+    kernel->name = arena_format(unit->arena, "%s" NARROW_SUFFIX, kernel->name);
+    kernel->maxntid[0] = NARROW_THREADS;
+    kernel->maxntid[1] = kernel->maxntid[2] = 1;
+    return true;
+}
+
 bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics,
                   Bytes *output) {
     const CodegenOptions *options = &codegen->options;
@@ -143,18 +183,10 @@ bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnost
         return true;
     }
     unsigned errors = diagnostics->errors;
-    Emitter e = {.arena = unit->arena,
-                 .diagnostics = diagnostics,
-                 .options = options,
-                 .target = target,
-                 .module = unit,
-                 .unit = &facts};
-    LLVMTargetMachineRef machine = machine_for(codegen, target);
-    begin_module(&e, machine);
-    translate(&e);
-    if (diagnostics->errors == errors)
-        *output = compile(&e, machine);
-    end_module(&e);
+    *output = (Bytes){0};
+    if (generate(codegen, &facts, output) && options->optimise && diagnostics->errors == errors &&
+        narrow_kernel(unit))
+        generate(codegen, &facts, output);
     return diagnostics->errors == errors;
 }
 

@@ -5,7 +5,7 @@
 #include "ir/targets.h"
 
 typedef enum OutputKind {
-    OUTPUT_OBJECT, // relocatable; link the units of a module with lld -shared
+    OUTPUT_OBJECT, // one or more relocatable objects, end to end; link them all with lld -shared
     OUTPUT_ASSEMBLY,
     OUTPUT_LLVM,        // as handed to LLVM's back end
     OUTPUT_LLVM_INPUT,  // before any LLVM pass

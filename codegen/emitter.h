@@ -54,7 +54,7 @@ struct Emitter {
     Value *functions, *variables; // beside the module's
     struct LineTable *line_table;
     ARRAY(Record) records;
-    bool calls_library;
+    bool calls_library, spilled;
     uint32_t services; // SERVICE_ bits that the unit uses
 
     FunctionState function;

@@ -52,7 +52,7 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, kind);
+    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, kind, &e->spilled);
     size_t size = LLVMGetBufferSize(buffer);
     Bytes bytes = {arena_copy(e->arena, LLVMGetBufferStart(buffer), size), size};
     LLVMDisposeMemoryBuffer(buffer);

@@ -2,6 +2,7 @@
 #include "driver/link.h"
 
 #include <ar.h>
+#include <elf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,16 +10,27 @@
 
 #include "driver/llvm_extras.h"
 
-static Pieces make_archive(Arena *arena, const Pieces *objects) {
+// LLVM ends an object with its section headers.
+static Bytes first_object(Bytes objects) {
+    Elf64_Ehdr header;
+    memcpy(&header, objects.data, sizeof header);
+    size_t size = header.e_shoff + ((size_t)header.e_shnum * header.e_shentsize);
+    return (Bytes){objects.data, header.e_shnum && size < objects.size ? size : objects.size};
+}
+
+static Pieces make_archive(Arena *arena, const Pieces *units) {
     Pieces archive = {0};
     PUSH(arena, archive, (Bytes){ARMAG, SARMAG});
-    FOR_EACH (object, *objects) {
-        const char *header =
-            arena_format(arena, "%-16s%-12d%-6d%-6d%-8d%-10zu" ARFMAG, "unit.o/", 0, 0, 0, 0, object->size);
-        PUSH(arena, archive, (Bytes){header, sizeof(struct ar_hdr)});
-        PUSH(arena, archive, *object);
-        pad_pieces(arena, &archive, object->size, 2);
-    }
+    FOR_EACH (unit, *units)
+        for (Bytes rest = *unit; rest.size;) {
+            Bytes object = first_object(rest);
+            const char *header = arena_format(arena, "%-16s%-12d%-6d%-6d%-8d%-10zu" ARFMAG, "unit.o/", 0, 0,
+                                              0, 0, object.size);
+            PUSH(arena, archive, (Bytes){header, sizeof(struct ar_hdr)});
+            PUSH(arena, archive, object);
+            pad_pieces(arena, &archive, object.size, 2);
+            rest = (Bytes){(const char *)rest.data + object.size, rest.size - object.size};
+        }
     return archive;
 }
 
