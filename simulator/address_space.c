@@ -1,0 +1,157 @@
+// Keeps the regions in a table that is sorted by address.
+#include "simulator/address_space.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// Beyond JUNK_LIMIT, a region's pages cost nothing until they are used.
+enum { PAGE = 4096, JUNK_LIMIT = 4 << 20, MAX_OWNERS = 64 };
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static Region *regions;
+static size_t region_count, capacity;
+static uint64_t used[MAX_OWNERS];
+
+void fill_junk(void *memory, size_t size) {
+    uint32_t *words = memory;
+    for (uint32_t i = 0; i < size / sizeof *words; i++)
+        words[i] = 0xfff9a5a5 ^ (i * 0x9e3779b1 >> 14);
+}
+
+// Whole pages, and one more, so that a small overrun never lands in a neighbour.
+static size_t span_of(const Region *region) {
+    return (region->size + 2 * (size_t)PAGE - 1) / PAGE * PAGE + (region->kind == REGION_LOCKED ? PAGE : 0);
+}
+
+static bool is_visible_to_host(const Region *region) {
+    return region->kind == REGION_HOST || region->kind == REGION_QUEUE;
+}
+
+static void release_memory(const Region *region) {
+    if (region->address && !is_visible_to_host(region))
+        munmap((void *)(region->address / PAGE * PAGE), span_of(region));
+    if (region->kind != REGION_LOCKED)
+        free(region->bytes);
+}
+
+static bool acquire_memory(Region *region) {
+    region->address = 0;
+    size_t span = span_of(region);
+    if (region->kind != REGION_LOCKED) {
+        region->bytes = aligned_alloc(PAGE, span);
+        if (!region->bytes)
+            return false;
+        size_t padded = (region->size + 63) / 64 * 64;
+        fill_junk(region->bytes, padded < JUNK_LIMIT ? padded : JUNK_LIMIT);
+    }
+    void *address = is_visible_to_host(region)
+                        ? region->bytes
+                        : mmap(NULL, span, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address == MAP_FAILED)
+        return false;
+    region->address = (uintptr_t)address + (uintptr_t)region->bytes % PAGE;
+    return true;
+}
+
+static size_t count_at_or_below(uint64_t address) {
+    size_t low = 0, high = region_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (regions[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool insert(const Region *region) {
+    if (region_count == capacity) {
+        Region *grown = reallocarray(regions, 2 * capacity + 64, sizeof *regions);
+        if (!grown)
+            return false;
+        regions = grown;
+        capacity = 2 * capacity + 64;
+    }
+    size_t position = count_at_or_below(region->address);
+    memmove(regions + position + 1, regions + position, (region_count++ - position) * sizeof *regions);
+    regions[position] = *region;
+    if (region->owner)
+        used[__builtin_ctzll(region->owner)] += region->size;
+    return true;
+}
+
+static void erase(size_t position) {
+    if (regions[position].owner)
+        used[__builtin_ctzll(regions[position].owner)] -= regions[position].size;
+    release_memory(&regions[position]);
+    memmove(regions + position, regions + position + 1, (--region_count - position) * sizeof *regions);
+}
+
+bool region_create(Region *region) {
+    bool created = acquire_memory(region);
+    pthread_rwlock_wrlock(&lock);
+    created = created && insert(region);
+    pthread_rwlock_unlock(&lock);
+    if (!created)
+        release_memory(region);
+    return created;
+}
+
+bool region_remove(uint64_t address, unsigned kinds) {
+    pthread_rwlock_wrlock(&lock);
+    const Region *region = region_at_or_below(address);
+    bool found = region && region->address == address && (kinds >> region->kind & 1);
+    if (found)
+        erase(region - regions);
+    pthread_rwlock_unlock(&lock);
+    return found;
+}
+
+bool region_unlock(const void *bytes) {
+    pthread_rwlock_wrlock(&lock);
+    size_t i = 0;
+    while (i < region_count && (regions[i].kind != REGION_LOCKED || regions[i].bytes != bytes))
+        i++;
+    bool found = i < region_count;
+    if (found)
+        erase(i);
+    pthread_rwlock_unlock(&lock);
+    return found;
+}
+
+bool region_grant(uint64_t address, uint64_t devices) {
+    pthread_rwlock_wrlock(&lock);
+    const Region *region = region_holding(address, 1);
+    if (region)
+        regions[region - regions].devices = devices | region->owner;
+    pthread_rwlock_unlock(&lock);
+    return region != NULL;
+}
+
+uint64_t device_memory_used(uint64_t owner) {
+    address_space_hold();
+    uint64_t size = used[__builtin_ctzll(owner)];
+    address_space_release();
+    return size;
+}
+
+void address_space_hold(void) {
+    pthread_rwlock_rdlock(&lock);
+}
+
+void address_space_release(void) {
+    pthread_rwlock_unlock(&lock);
+}
+
+const Region *region_at_or_below(uint64_t address) {
+    size_t count = count_at_or_below(address);
+    return count ? &regions[count - 1] : NULL;
+}
+
+const Region *region_holding(uint64_t address, uint64_t size) {
+    const Region *region = region_at_or_below(address);
+    return region && size <= region->size && address - region->address <= region->size - size ? region : NULL;
+}
