@@ -2,12 +2,11 @@
 //
 // Each works within 32 lanes or fewer, so the warps of a 64-lane wave stay apart. They are tried from the
 // cheapest: DPP folds into the instruction that uses it, while ds_swizzle goes through the LDS crossbar.
+// All but readlane give zero for an inactive lane, as NVIDIA's GPUs do; sums over a partial warp rely on it.
 #include "codegen/lanes.h"
 
 enum {
     ROW = 16,
-    DPP_ROW_SHL = 0x100,
-    DPP_ROW_SHR = 0x110,
     DPP_ROW_ROR = 0x120,
     DPP_ROW_MIRROR = 0x140,
     DPP_ROW_HALF_MIRROR = 0x141,
@@ -54,45 +53,29 @@ static bool is_rotation(Sources sources, unsigned size, unsigned distance) {
     return true;
 }
 
-// Whether each lane reads `distance` lanes up, or itself if that is outside its row.
-static bool is_row_shift(Sources sources, int distance) {
-    for (int lane = 0; lane < WARP_SIZE; lane++) {
-        bool inside = (unsigned)(lane % ROW + distance) < ROW;
-        if (sources[lane] != ANY_LANE && sources[lane] != (inside ? lane + distance : lane))
-            return false;
-    }
-    return true;
-}
-
-// A lane that has no source keeps `old`, or without one gets zero.
-static Value build_dpp(Emitter *e, Value old, Value value, unsigned control) {
+static Value build_dpp(Emitter *e, Value value, unsigned control) {
     Value all = constant_i32(e, 0xf);
-    return call_like(e, "amdgcn.update.dpp",
-                     VALUES(old ? old : constant_i32(e, 0), value, constant_i32(e, control), all, all,
-                            constant_bool(e, !old)));
+    return call_like(
+        e, "amdgcn.update.dpp",
+        VALUES(constant_i32(e, 0), value, constant_i32(e, control), all, all, constant_bool(e, true)));
 }
 
 static Value by_dpp(Emitter *e, Value value, Sources sources) {
     uint64_t selects;
     if (repeats(sources, 4, 0, 2, &selects))
-        return build_dpp(e, NULL, value, (unsigned)selects);
+        return build_dpp(e, value, (unsigned)selects);
     if (is_bitwise(sources, WARP_SIZE - 1, ROW - 1))
-        return build_dpp(e, NULL, value, DPP_ROW_MIRROR);
+        return build_dpp(e, value, DPP_ROW_MIRROR);
     if (is_bitwise(sources, WARP_SIZE - 1, ROW / 2 - 1))
-        return build_dpp(e, NULL, value, DPP_ROW_HALF_MIRROR);
-    for (unsigned n = 1; n < ROW; n++) {
+        return build_dpp(e, value, DPP_ROW_HALF_MIRROR);
+    for (unsigned n = 1; n < ROW; n++)
         if (is_rotation(sources, ROW, ROW - n))
-            return build_dpp(e, NULL, value, DPP_ROW_ROR + n);
-        if (is_row_shift(sources, (int)n))
-            return build_dpp(e, value, value, DPP_ROW_SHL + n);
-        if (is_row_shift(sources, -(int)n))
-            return build_dpp(e, value, value, DPP_ROW_SHR + n);
-    }
+            return build_dpp(e, value, DPP_ROW_ROR + n);
     for (unsigned n = 0; n < ROW && target_can(e->target, CAN_DPP_ROW_SHARE); n++) {
         if (is_bitwise(sources, ROW, n))
-            return build_dpp(e, NULL, value, DPP_ROW_SHARE + n);
+            return build_dpp(e, value, DPP_ROW_SHARE + n);
         if (is_bitwise(sources, WARP_SIZE - 1, n))
-            return build_dpp(e, NULL, value, DPP_ROW_XMASK + n);
+            return build_dpp(e, value, DPP_ROW_XMASK + n);
     }
     if (target_can(e->target, CAN_DPP_ROW_SHARE) && repeats(sources, 8, 0, 3, &selects))
         return call_like(e, "amdgcn.mov.dpp8", VALUES(value, constant_i32(e, (uint32_t)selects)));

@@ -38,7 +38,8 @@ Instruction *add_branch(Rewriter *r, uint32_t label) {
 }
 
 Instruction *add_move(Rewriter *r, Operand to, Operand from) {
-    const char *operation = arena_format(r->arena, "mov.%s", type_info[to.type].name);
+    char operation[32];
+    snprintf(operation, sizeof operation, "mov.%s", type_info[to.type].name);
     from.is_result = false;
     return ADD(r, operation, as_result(to), as_type(from, to.type));
 }
@@ -86,8 +87,7 @@ Instruction copy_instruction(Arena *arena, const Instruction *instruction) {
 }
 
 Operand new_register(Rewriter *r, const char *prefix, Type type) {
-    uint32_t index = add_register(r->arena, r->function, prefix, type);
-    return (Operand){.kind = OPERAND_REGISTER, .type = type, .index = index};
+    return register_operand(type, add_register(r->arena, r->function, prefix, type));
 }
 
 Operand add_shared_variable(Module *module, const char *name, uint32_t size) {

@@ -44,6 +44,15 @@ Operand new_register(Rewriter *r, const char *prefix, Type type);
 // Gives its address in LDS. A size below 16 must be a power of two.
 Operand add_shared_variable(Module *module, const char *name, uint32_t size);
 
+// A type of the same width that mov takes.
+static inline Type bits_type(Type type) {
+    return type == TYPE_pred ? type : type_of(KIND_BITS, type_bits(type));
+}
+
+static inline Operand register_operand(Type type, uint32_t index) {
+    return (Operand){.kind = OPERAND_REGISTER, .type = type, .index = index};
+}
+
 static inline Operand constant_operand(Type type, int64_t value) {
     return (Operand){.kind = OPERAND_CONSTANT, .type = type, .value = value};
 }

@@ -146,29 +146,30 @@ static bool mask_is_active_lanes(const Waits *w, uint32_t block) {
     return false;
 }
 
-// Searches among the sites that may meet the one in `first`, and marks those that need no search of their
-// own.
+// Searches among the sites that may meet the one in `first`, and marks those whose search would be the same.
 static void search_warp_kind(Waits *w, uint32_t first, const bool *barriers, bool *searched) {
     const Instruction *kind = w->sites[first];
     uint32_t mask, other;
     bool is_constant = constant_in(&w->values, *member_mask_of(kind), &mask);
-    bool *may_meet = new_block_set(w), *same_mask = new_block_set(w);
+    bool *may_meet = new_block_set(w), *unconditional = new_block_set(w);
     FOR_EACH (block, w->structure.order) {
         const Instruction *site = w->sites[*block];
         if (!site || !same_rendezvous(kind, site))
             continue;
-        bool known = constant_in(&w->values, *member_mask_of(site), &other);
-        same_mask[*block] = known == is_constant && (!known || other == mask);
-        may_meet[*block] = known ? same_mask[*block] : !mask_is_active_lanes(w, *block);
-        searched[*block] |= same_mask[*block];
+        const Operand *operand = member_mask_of(site);
+        bool known = constant_in(&w->values, *operand, &other);
+        bool alike = known == is_constant && (!known || other == mask);
+        searched[*block] |= alike;
+        may_meet[*block] = known ? alike : !mask_is_active_lanes(w, *block);
+        // A narrow constant or a vote's result names the lanes on one side of a branch, which the rest skip.
+        bool voted = operand->kind == OPERAND_REGISTER && w->places[operand->index] & BY_VOTE;
+        unconditional[*block] = alike && (known ? other == UINT32_MAX : !voted);
     }
-    search_for((Search){.w = w, .kind = kind, .both_sides = WITHIN_WARP, .is_site = may_meet}, barriers);
-    // With a narrower mask, a side that skips a site is the usual way to leave out the other lanes.
-    if (is_constant && mask == UINT32_MAX)
-        search_for(
-            (Search){
-                .w = w, .kind = kind, .both_sides = WITHIN_WARP, .one_side = BY_LANE, .is_site = same_mask},
-            barriers);
+    Search search = {.w = w, .kind = kind, .both_sides = WITHIN_WARP, .is_site = may_meet};
+    search_for(search, barriers);
+    search.one_side = is_constant ? BY_LANE | BY_TILE : BY_LANE;
+    search.is_site = unconditional;
+    search_for(search, barriers);
 }
 
 void find_crossings(Waits *w) {

@@ -58,18 +58,17 @@ static Operand wave_ballot(Dispatcher *d, Operand predicate) {
     return lanes;
 }
 
-static void skip_unless(Dispatcher *d, Operand predicate, uint32_t label) {
+static void branch_unless(Dispatcher *d, Operand predicate, uint32_t label) {
     guard_with(add_branch(&d->r, label), predicate.index, false);
 }
 
 static void repeat_while_any(Dispatcher *d, const char *comparison, uint32_t state, uint32_t label) {
     Operand lanes = wave_ballot(d, compare(d, comparison, d->state, state_constant(state)));
-    guard_with(add_branch(&d->r, label),
-               compare(d, "setp.ne.b64", lanes, constant_operand(TYPE_b64, 0)).index, true);
+    branch_unless(d, compare(d, "setp.eq.b64", lanes, constant_operand(TYPE_b64, 0)), label);
 }
 
 static void skip_unless_at(Dispatcher *d, uint32_t state, uint32_t label) {
-    skip_unless(d, compare(d, "wave.resumes", d->state, state_constant(state)), label);
+    branch_unless(d, compare(d, "wave.resumes", d->state, state_constant(state)), label);
 }
 
 // Whether all the lanes that the instruction waits for are active. A warp operation waits only for `coming`.
@@ -93,7 +92,7 @@ static void skip_unless_gathered(Dispatcher *d, uint32_t state, const Instructio
     if (d->first_barrier_state != DONE && !is_block_barrier(site))
         coming = warp_ballot(d, compare(d, "setp.lt.u32", d->state, state_constant(d->first_barrier_state)));
     skip_unless_at(d, state, label);
-    skip_unless(d, all_present(d, site, coming), label);
+    branch_unless(d, all_present(d, site, coming), label);
 }
 
 // Lanes that find the others already with them need not go round to the shared instruction.

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { WARP_MASK = 31, VARIATION_BITS = 5, ANY_VARIATION = (1 << VARIATION_BITS) - 1 };
+enum { LANE_BITS = 5, WARP_MASK = 31, ANY_VARIATION = (1 << VARIATION_BITS) - 1 };
 
 typedef struct Extent {
     uint32_t home;                  // the nearest block that dominates every access
@@ -79,27 +79,29 @@ static Variation read_variation(const Waits *w, const Instruction *instruction) 
     return variation;
 }
 
-// Whether the result is the same for all 32 values of a thread index's lowest bits.
-static bool drops_lane_number(const Waits *w, const Instruction *instruction) {
+// How many of the lowest bits of its first operand have no effect on the result.
+static unsigned ignored_bits(const Waits *w, const Instruction *instruction) {
     const Operation *operation = instruction->operation;
     uint32_t constant;
     if (instruction->operand_count < 3 || !constant_in(&w->values, instruction->operands[2], &constant))
-        return false;
+        return 0;
     switch (operation->opcode) {
     case OP_shr:
     case OP_bfe:
-        return constant >= 5;
+        return constant;
+    case OP_setp:
+        if (has_word(operation, "le") || has_word(operation, "gt"))
+            constant++;
+        else if (!has_word(operation, "lt") && !has_word(operation, "ge"))
+            return 0;
+        break;
     case OP_and:
     case OP_div:
-        return !(constant & WARP_MASK);
-    case OP_setp:
-        if (has_word(operation, "lt") || has_word(operation, "ge"))
-            return !(constant & WARP_MASK);
-        return (has_word(operation, "le") || has_word(operation, "gt")) &&
-               (constant & WARP_MASK) == WARP_MASK;
+        break;
     default:
-        return false;
+        return 0;
     }
+    return constant ? (unsigned)__builtin_ctz(constant) : 32;
 }
 
 // An unknown offset, such as the block's first index, is taken to be a multiple of 32.
@@ -129,27 +131,28 @@ static bool keeps_lane_number(const Waits *w, const Instruction *instruction) {
 
 static Variation warp_variation(const Waits *w, const Instruction *instruction, Variation read) {
     const Operand *mask = member_mask_of(instruction), *operands = instruction->operands;
-    Variation agreed = BY_WARP | (read & BY_POLL) | (mask ? scrambled(operand_variation(w, mask)) : 0);
+    Variation agreed = BY_WARP | (read & BY_POLL);
+    if (mask && operand_variation(w, mask) & WITHIN_WARP)
+        agreed |= BY_TILE;
     uint32_t clamp;
     switch (instruction->operation->opcode) {
     case OP_shfl:
-        if (has_word(instruction->operation, "idx") && constant_in(&w->values, operands[3], &clamp) &&
-            clamp == WARP_MASK)
-            return agreed | scrambled(operand_variation(w, &operands[2]));
-        break;
+        if (!has_word(instruction->operation, "idx"))
+            return agreed | BY_LANE;
+        if (!constant_in(&w->values, operands[3], &clamp) || clamp != WARP_MASK)
+            agreed |= BY_TILE;
+        return agreed | scrambled(operand_variation(w, &operands[2]));
     case OP_match:
-        if (has_word(instruction->operation, "all"))
-            return agreed;
-        break;
+        return agreed | BY_VOTE | (has_word(instruction->operation, "any") ? BY_LANE : 0);
     case OP_vote:
-    case OP_redux:
     case OP_activemask:
+        return agreed | BY_VOTE;
+    case OP_redux:
     case OP_wave:
         return agreed;
     default:
-        break;
+        return agreed | BY_LANE;
     }
-    return agreed | BY_LANE;
 }
 
 static bool may_use_stack(const Analysis *a, const Instruction *instruction) {
@@ -170,8 +173,9 @@ static Variation result_variation(const Analysis *a, const Instruction *instruct
         return scrambled(read);
     if (instruction->operation->effects & CONVERGENT)
         return warp_variation(w, instruction, read);
-    if (read & BY_INDEX && drops_lane_number(w, instruction))
-        return read & ~(BY_INDEX | BY_ROW);
+    unsigned ignored = read & BY_INDEX ? ignored_bits(w, instruction) : 0;
+    if (ignored)
+        return (read & ~(BY_INDEX | BY_ROW)) | (ignored < LANE_BITS ? BY_TILE : 0);
     if (read & BY_INDEX && !keeps_lane_number(w, instruction))
         read = scrambled(read);
     switch (instruction->operation->opcode) {

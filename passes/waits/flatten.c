@@ -110,10 +110,6 @@ static Frame make_frame(Inliner *inliner, const Instruction *call, uint32_t inde
     return frame;
 }
 
-static Type bits_type(Type type) {
-    return type == TYPE_pred ? type : type_of(KIND_BITS, type_bits(type));
-}
-
 // Each is a register or a .param variable; `from` may also be a constant.
 static void pass_value(Rewriter *r, Operand to, Operand from, Type type) {
     to.type = from.type = type;

@@ -4,7 +4,7 @@
 #include "passes/waits/waits.h"
 
 enum {
-    IN_ONE_THREAD = BY_POLL,
+    IN_ONE_THREAD = BY_POLL | BY_VOTE,
     IN_ONE_WARP = IN_ONE_THREAD | WITHIN_WARP,
     IN_ANY_THREADS = IN_ONE_WARP | BY_WARP,
 };
@@ -62,7 +62,8 @@ static Variation possible_on_entry(const Waits *w, uint32_t block) {
     if (blocks[from].successors.count != 2 || !is_opcode(branch, OP_bra))
         return IN_ANY_THREADS;
     bool taken = block != from + 1;
-    return possible_after(w, w->values.only_writer[branch->guard], taken != branch->guard_negated);
+    return possible_after(w, producer_of(&w->values, register_operand(TYPE_pred, branch->guard)),
+                          taken != branch->guard_negated);
 }
 
 Variation *find_possible_variations(const Waits *w) {

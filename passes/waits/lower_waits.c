@@ -48,6 +48,7 @@ static void prepare_root(Lowering *lowering, uint32_t index) {
     root->flattened = flatten_function(unit->arena, unit->module, lowering->summaries, index);
     Function *function = &root->flattened.function;
     root->parameters = NEW_ARRAY(unit->arena, Variation, function->variables.count);
+    split_registers(unit->arena, function);
     root->has_counters = lower_counted_barriers(unit, function);
     isolate_sites(lowering, function);
 
@@ -55,6 +56,7 @@ static void prepare_root(Lowering *lowering, uint32_t index) {
     *w = (Waits){.unit = unit,
                  .arena = unit->arena,
                  .summaries = lowering->summaries,
+                 .summary = lowering->summaries[index] | (root->has_counters ? HOLDS_STRONG_READ : 0),
                  .function = function,
                  .values = find_values(unit->arena, function),
                  .structure = find_structure(unit->arena, function)};

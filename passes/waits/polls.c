@@ -3,19 +3,18 @@
 // Most atomics in loops wait for nobody. The three common kinds are recognised, and all else is a poll.
 #include "passes/waits/waits.h"
 
-enum { MAX_ADDRESS_DEPTH = 6 };
+enum { MAX_ADDRESS_STEPS = 64 };
 
 // What a loop holds outside its inner loops.
 typedef struct LoopFacts {
     bool has_fence, has_plain_access;
-    ARRAY(const Instruction *) writes;
+    ARRAY(const Instruction *) writes; // to memory
+    Map last_writes;                   // from places to instructions
 } LoopFacts;
 
 typedef struct Scan {
     Waits *w;
     LoopFacts *loops;
-    const Cycle **written_in; // of each place: the loop of its last write in one
-    const Instruction **last_write;
 } Scan;
 
 static const Operand *address_of(const Instruction *instruction) {
@@ -37,10 +36,9 @@ static void scan_instruction(Scan *scan, const Cycle *loop, const Instruction *i
         scan->loops[around->index].has_plain_access = true;
     Accesses accesses = accesses_of(&w->values, instruction);
     FOR_EACH (access, accesses)
-        if (access->writes) {
-            scan->written_in[access->place] = loop;
-            scan->last_write[access->place] = instruction;
-        }
+        if (access->writes)
+            *map_slot(w->arena, &facts->last_writes, &access->place, sizeof access->place) =
+                (void *)instruction;
 }
 
 // As a lock's release or a semaphore's undoing would.
@@ -52,23 +50,35 @@ static bool loop_writes_same_address(const Scan *scan, const Cycle *loop, const 
     return false;
 }
 
-static bool changes_in_loop(const Scan *scan, const Cycle *loop, uint32_t place, unsigned depth) {
+static const Instruction *write_in_loop(const Scan *scan, const Cycle *loop, uint32_t place) {
+    return map_get(&scan->loops[loop->index].last_writes, &place, sizeof place);
+}
+
+// Whether the value comes from one that the loop carries round. Gives up, with false, after `steps` places.
+static bool changes_in_loop(const Scan *scan, const Cycle *loop, uint32_t place, unsigned *steps) {
+    if (!*steps || !write_in_loop(scan, loop, place))
+        return false;
+    --*steps;
     const Instruction *writer = scan->w->values.only_writer[place];
-    if (scan->written_in[place] != loop || !writer || !depth)
-        return scan->written_in[place] == loop && !writer;
+    if (!writer)
+        return true;
     Accesses accesses = accesses_of(&scan->w->values, writer);
     FOR_EACH (access, accesses)
-        if (!access->writes && changes_in_loop(scan, loop, access->place, depth - 1))
+        if (!access->writes && changes_in_loop(scan, loop, access->place, steps))
             return true;
     return false;
+}
+
+static bool address_moves(const Scan *scan, const Cycle *loop, const Instruction *access) {
+    const Operand *address = address_of(access);
+    unsigned steps = MAX_ADDRESS_STEPS;
+    return address->kind == OPERAND_REGISTER && changes_in_loop(scan, loop, address->index, &steps);
 }
 
 // Puts a value in the first free slot, as a hash table does.
 static bool is_probe(const Scan *scan, const Cycle *loop, const Instruction *swap) {
     uint32_t bits;
-    return swap->operands[1].kind == OPERAND_REGISTER &&
-           !constant_in(&scan->w->values, swap->operands[3], &bits) &&
-           changes_in_loop(scan, loop, swap->operands[1].index, MAX_ADDRESS_DEPTH) &&
+    return !constant_in(&scan->w->values, swap->operands[3], &bits) && address_moves(scan, loop, swap) &&
            !loop_writes_same_address(scan, loop, swap);
 }
 
@@ -83,9 +93,8 @@ static bool is_ticket(const Scan *scan, const Cycle *loop, const Instruction *at
 static bool expects_last_seen(const Scan *scan, const Cycle *loop, const Instruction *swap) {
     const Values *values = &scan->w->values;
     Operand expected = original_of(values, swap->operands[2]);
-    if (expected.kind != OPERAND_REGISTER || scan->written_in[expected.index] != loop)
-        return false;
-    const Instruction *write = scan->last_write[expected.index];
+    const Instruction *write =
+        expected.kind == OPERAND_REGISTER ? write_in_loop(scan, loop, expected.index) : NULL;
     if (is_opcode(write, OP_ld))
         return same_original(values, write->operands[1], swap->operands[1]);
     return write == swap ||
@@ -111,8 +120,7 @@ static const Instruction *find_retry_test(const Waits *w, const Cycle *loop, con
         const Instruction *branch = &block.items[block.count - 1];
         if (!branch->guarded)
             continue;
-        const Instruction *test =
-            producer_of(&w->values, (Operand){.kind = OPERAND_REGISTER, .index = branch->guard});
+        const Instruction *test = producer_of(&w->values, register_operand(TYPE_pred, branch->guard));
         if (tests_swap(&w->values, test, swap))
             return test;
         for (unsigned i = 1; i <= 2 && (is_opcode(test, OP_and) || is_opcode(test, OP_or)); i++) {
@@ -129,7 +137,7 @@ static bool may_wait(const Scan *scan, const Cycle *loop, const Instruction *ins
     Waits *w = scan->w;
     if (is_opcode(instruction, OP_ld) && !is_strong_read(instruction))
         return scan->loops[loop->index].has_fence && shared_spaces_of(instruction) &&
-               !HAS(instruction->operation, nc);
+               !HAS(instruction->operation, nc) && !address_moves(scan, loop, instruction);
     if (!is_opcode(instruction, OP_atom))
         return is_strong_read(instruction) || callee_summary(w->summaries, instruction) & HOLDS_STRONG_READ;
     if (!has_word(instruction->operation, "cas"))
@@ -143,12 +151,11 @@ static bool may_wait(const Scan *scan, const Cycle *loop, const Instruction *ins
 
 void find_polls(Waits *w) {
     const Structure *s = &w->structure;
-    Scan scan = {.w = w,
-                 .loops = NEW_ARRAY(w->arena, LoopFacts, s->loops.count),
-                 .written_in = NEW_ARRAY(w->arena, const Cycle *, w->values.place_count),
-                 .last_write = NEW_ARRAY(w->arena, const Instruction *, w->values.place_count)};
+    Scan scan = {.w = w, .loops = NEW_ARRAY(w->arena, LoopFacts, s->loops.count)};
     w->is_poll = NEW_ARRAY(w->arena, bool, w->function->body.count);
     w->is_retry_test = NEW_ARRAY(w->arena, bool, w->function->body.count);
+    if (!(w->summary & HOLDS_STRONG_READ))
+        return;
     for (int judging = 0; judging < 2; judging++)
         FOR_EACH (block, s->order) {
             const Cycle *loop = s->loop_of[*block];

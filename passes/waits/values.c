@@ -75,7 +75,7 @@ Accesses accesses_of(const Values *values, const Instruction *instruction) {
 }
 
 static const Operand *copied_operand(const Values *values, const Instruction *copy) {
-    if (!copy || copy->operands[0].kind != OPERAND_REGISTER || copy->operand_count != 2)
+    if (!copy || copy->operand_count < 2 || copy->operands[0].kind != OPERAND_REGISTER)
         return NULL;
     const Operand *source = &copy->operands[1];
     if (is_opcode(copy, OP_mov) || is_opcode(copy, OP_cvta))

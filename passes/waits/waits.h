@@ -11,9 +11,13 @@ enum {
     BY_WARP = 1 << 0,
     BY_ROW = 1 << 1,   // with %tid.y or %tid.z, so within a warp only if the block is narrow
     BY_INDEX = 1 << 2, // as the lane's number plus a multiple of 32
-    BY_LANE = 1 << 3,  // in any other way
-    BY_POLL = 1 << 4,  // not between lanes, but with what a poll found
-    WITHIN_WARP = BY_ROW | BY_INDEX | BY_LANE,
+    BY_TILE = 1 << 3,  // between groups of lanes, such as those that share a member mask
+    BY_LANE = 1 << 4,  // in any other way
+    WITHIN_WARP = BY_ROW | BY_INDEX | BY_TILE | BY_LANE,
+    // Not differences between lanes, but what else the value depends on.
+    BY_POLL = 1 << 5,
+    BY_VOTE = 1 << 6,
+    VARIATION_BITS = 7,
 };
 
 // Blocks that become a dispatch loop. The entry's lanes are all that can matter to each other, and none of
@@ -28,6 +32,7 @@ typedef struct Waits {
     UnitFacts *unit;
     Arena *arena;
     const uint8_t *summaries;
+    unsigned summary; // this function's
     Function *function;
     Values values;
     Structure structure;
@@ -94,6 +99,7 @@ static inline bool waits_for_whole_warp(const Waits *w, const Instruction *site)
 
 #define NOT_INLINED "is recursive, uses alloca or is too large to inline"
 
+void split_registers(Arena *arena, Function *function); // split_registers.c
 // Whether it changed the function.
 bool lower_counted_barriers(UnitFacts *unit, Function *function); // counted_barriers.c
 
