@@ -3,10 +3,6 @@ find_library(Z_LIBRARY NAMES libz.a z REQUIRED)
 find_library(LLD_ELF_LIBRARY lldELF HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 
-if(NOT TARGET abi)
-  add_library(abi STATIC ../abi/embedded.c)
-endif()
-
 add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c elf_rewrite.c files.c host_program.c inputs.c
                               machine.c program.c report.c workers.c)
 target_link_libraries(ptx_driver PUBLIC ptx_frontend ptx_passes)

@@ -29,6 +29,13 @@ enum {
     HAS_TRANS_USE_HAZARD = 1 << 25,    // a transcendental result must be waited for
 };
 
+// What limits the waves that a SIMD holds.
+typedef struct Simd {
+    unsigned vgprs, vgpr_granule; // for each lane, at the processor's wave size
+    unsigned sgprs;               // zero where every wave has its own
+    unsigned max_waves;
+} Simd;
+
 typedef struct Processor {
     const char *name;
     const char *family;  // "rdna3"; NULL for a generic target
@@ -37,10 +44,14 @@ typedef struct Processor {
     unsigned wave_size;
     unsigned lds_bytes; // that one workgroup may use
     uint32_t capabilities;
+    const Simd *simd;
 } Processor;
 
 extern const Processor processors[];
 extern const size_t processor_count;
+
+// How many waves with these register counts fit in one SIMD.
+unsigned waves_per_simd(const Processor *processor, unsigned vgprs, unsigned sgprs);
 
 typedef enum FeatureSetting { FEATURE_ANY, FEATURE_OFF, FEATURE_ON } FeatureSetting;
 
