@@ -139,6 +139,12 @@ void declare_function(Parser *parser, Token name) {
         store_function(parser);
 }
 
+void declare_unterminated(Parser *parser, Token name) {
+    if (parser->function.linkage != LINKAGE_EXTERN)
+        fatal_at(parser, parser->token, "expected the body of '%.*s', or ';'", SPELL(name));
+    declare_function(parser, name);
+}
+
 void begin_body(Parser *parser, Token name, Token brace) {
     Function *function = &parser->function;
     if (function->linkage == LINKAGE_EXTERN)

@@ -65,8 +65,11 @@ static Term *enclose(Term *list, Token bracket, OperandKind kind) {
 %left '+' '-'
 %left '*' '/' '%'
 %precedence UNARY
+/* A .pragma after a function's header belongs to it. */
+%precedence HEADER
+%precedence PRAGMA
 
-%type <token> function_head operation modifier identifier parameter_name
+%type <token> function_head operation modifier parameter_name
 %type <term> expression primary operand braced operands operand_list guard integers integer_list
 
 %%
@@ -90,6 +93,7 @@ definition:
 | pragma
 | variables
 | function_head tunings ';'                 { declare_function(parser, $1); }
+| function_head tunings %prec HEADER        { declare_unterminated(parser, $1); }
 | function_head tunings '{'                 { begin_body(parser, $1, $3); }
   statements '}'                            { end_body(parser); }
 | ALIAS NAME ',' NAME ';'                   { define_alias(parser, $2, $4); }
@@ -157,7 +161,7 @@ dimensions:
 
 initialiser:
   expression                                { add_initial_value(parser, $1); }
-| NAME '=' expression                       { error_at(parser, $1, "setting '%.*s' in PTX is not supported; use a texture object", SPELL($1)); }
+| NAME '=' expression                       { error_at(parser, $1, "expected a value, but found a named property"); }
 | open_list '}'                             { close_initialiser_list(parser); }
 | open_list initialisers '}'                { close_initialiser_list(parser); }
 
@@ -236,10 +240,9 @@ guard:
 | '@' '!' NAME                              { $$ = unary_term(parser, $2, name_term(parser, $3)); }
 
 operation:
-  identifier
+  NAME
+| DOTTED_NAME
 | operation modifier                        { $$ = join_modifier(parser, $1, $2); }
-
-identifier: NAME | DOTTED_NAME
 
 modifier: WORD | SPACE | WEAK
 
@@ -267,7 +270,8 @@ operand:
 braced: '{' operand_list '}'                { $$ = enclose($2, $1, OPERAND_VECTOR); }
 
 primary:
-  identifier                                { $$ = name_term(parser, $1); }
+  NAME                                      { $$ = name_term(parser, $1); }
+| DOTTED_NAME                               { $$ = name_term(parser, $1); }
 | INTEGER                                   { $$ = integer_term(parser, $1); }
 | FLOAT                                     { $$ = float_term(parser, $1); }
 | '_'                                       { $$ = new_term(parser, $1, OPERAND_SINK); }

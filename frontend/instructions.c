@@ -115,10 +115,14 @@ static void check_address(Parser *parser, const Operation *operation, Term *addr
 }
 
 static void bind_branch_targets(Parser *parser, const Term *term, Operand *operand) {
-    if (term->symbol && term->symbol->kind == SYMBOL_BRANCH_TARGETS)
-        *operand = term->symbol->targets;
-    else
+    if (!term->symbol || term->symbol->kind != SYMBOL_BRANCH_TARGETS) {
         expected_term(parser, term, "a list of .branchtargets");
+    } else if (term->symbol->targets.count > parser->branch_budget) {
+        error_at(parser, term->token, "too many branch targets for a file of this size");
+    } else {
+        *operand = term->symbol->targets;
+        parser->branch_budget -= operand->count;
+    }
 }
 
 static void bind_operands(Parser *parser, const Candidate *candidate, Term *const *assigned,
@@ -173,11 +177,15 @@ static bool try_candidate(Parser *parser, Instruction *instruction, Token operat
 void add_instruction(Parser *parser, const Term *guard, Token operation, Term *operands) {
     Instruction instruction = {.location = locate(parser, operation), .line = parser->line};
     if (guard) {
-        if (guard->operand.kind != OPERAND_REGISTER || guard->operand.type != TYPE_pred)
-            expected_term(parser, guard, "a .pred register");
+        Operand predicate = guard->operand;
         instruction.guarded = true;
-        instruction.guard_negated = guard->operand.negated;
-        instruction.guard = guard->operand.index;
+        instruction.guard_negated = predicate.negated;
+        predicate.negated = false;
+        if (predicate.type != TYPE_pred)
+            expected_term(parser, guard, "a .pred register");
+        else if (predicate.kind == OPERAND_SPECIAL)
+            predicate = add_step(parser, guard->token, "mov.pred", TYPE_pred, &predicate, 1);
+        instruction.guard = predicate.index;
     }
     const Candidate *candidates = find_candidates(parser, operation);
     if (parser->statement_failed)

@@ -131,7 +131,8 @@ Module *parse_ptx(Arena *arena, const Source *source, Diagnostics *diagnostics) 
         .module = NEW(arena, Module),
         .terms = malloc(MAX_TERMS * sizeof(Term)),
         .slot_budget = BASE_BUDGET + source->size,
-        .name_budget = BASE_BUDGET + source->size / 8,
+        .branch_budget = BASE_BUDGET + source->size,
+.name_budget = BASE_BUDGET + source->size / 8,
     };
     if (!parser.terms)
         internal_error("out of memory");

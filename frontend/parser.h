@@ -121,9 +121,9 @@ typedef struct Parser {
 
     Term *terms;
     uint32_t term_count;
-    // How much more may be set aside for names that the source declares in bulk, as in %r<100>. It starts in
-    // proportion to the source, so that memory stays so too.
-    size_t slot_budget, name_budget;
+    // A few characters can stand for many registers (%r<100>), names or branch targets. What they may still
+    // cost starts in proportion to the source, so that memory stays so too.
+    size_t slot_budget, name_budget, branch_budget;
 
     Map operations; // by spelling, the first Candidate
     Map symbols;    // of the module
@@ -268,6 +268,8 @@ void begin_function(Parser *parser, Token name, bool is_kernel);
 // A directive such as .maxntid; `values` is a list.
 void tune_function(Parser *parser, Token directive, const Term *values);
 void declare_function(Parser *parser, Token name);
+// Only an .extern declaration may go without its semicolon.
+void declare_unterminated(Parser *parser, Token name);
 void begin_body(Parser *parser, Token name, Token brace);
 void end_body(Parser *parser);
 void define_prototype(Parser *parser, Token name);

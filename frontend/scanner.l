@@ -1,6 +1,6 @@
 /* Splits PTX text into tokens. A name and the dotted words that touch it are one token. */
 %option reentrant bison-bridge prefix="ptx_" extra-type="Parser *"
-%option 8bit full ecs never-interactive nodefault noyywrap noinput nounput warn
+%option 8bit full never-interactive nodefault noyywrap noinput nounput warn
 
 %top{
 #include "frontend/parser.h"
@@ -18,6 +18,7 @@ static inline Token make_token(Parser *parser, const char *text, int length) {
 
 #define HERE make_token(yyextra, yytext, yyleng)
 #define TOKEN(kind) return yylval->token = HERE, kind
+#define FIRST_CHARACTER return yylval->token = make_token(yyextra, yytext, 1), yytext[0]
 %}
 
 %x SECTION
@@ -84,7 +85,8 @@ hex      [0-9A-Fa-f]
 "!="                        TOKEN(BANG_EQUAL);
 "&&"                        TOKEN(AND_AND);
 "||"                        TOKEN(BAR_BAR);
-[-+*/%&|^~!<>=?:;,@_(){}\[\]] TOKEN(yytext[0]);
+ /* Taking the space that follows saves a match. */
+[-+*/%&|^~!<>=?:;,@_(){}\[\]][ \t\r\n]* FIRST_CHARACTER;
 
 [!-~]                       error_at(yyextra, HERE, "stray '%s'", yytext); return PTX_error;
 .                           {

@@ -94,8 +94,10 @@ Symbol *declare_register(Parser *parser, Token name, Type type, uint8_t vector) 
 void declare_register_range(Parser *parser, Token stem, uint32_t count, Type type, uint8_t vector) {
     Stem *entry = add_stem(parser, stem.text, stem.length);
     Symbol *earlier = first_open(entry->ranges), *symbol = NEW(&parser->function_scratch, Symbol);
-    if (earlier && earlier->scope == parser->scope)
+    if (earlier && earlier->scope == parser->scope) {
         report_clash(parser, stem, earlier);
+        return;
+    }
     *symbol = (Symbol){.kind = SYMBOL_REGISTER,
                        .offset = stem.offset,
                        .scope = parser->scope,

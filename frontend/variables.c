@@ -3,8 +3,7 @@
 
 #include "frontend/parser.h"
 
-// ptxas's bound on a vector, in bits.
-enum { MAX_VECTOR_BITS = 256 };
+enum { MAX_VECTOR_BITS = 128 };
 
 void begin_declaration(Parser *parser) {
     parser->declaration.variable = (Variable){0};
@@ -57,7 +56,7 @@ void add_qualifier(Parser *parser, Token word) {
                  type_bits(type) < 8 ? 8 : type_bits(type));
     else if (type)
         variable->type = token_is(declaration->space, ".tex") ? TYPE_texref : type;
-    else if (token_is(word, ".v2") || token_is(word, ".v4") || token_is(word, ".v8"))
+    else if (token_is(word, ".v2") || token_is(word, ".v4") )
         declaration->vector = (uint8_t)(word.text[2] - '0');
     else if (token_is(word, ".ptr") && variable->space == SPACE_PARAM)
         variable->is_pointer = true;
@@ -120,8 +119,7 @@ Variable describe_variable(Parser *parser, Token name) {
     variable.is_array = declaration->dimension_count || declaration->vector > 1;
     variable.size = (uint64_t)(type_bits(variable.type) + 7) / 8 * declaration->vector;
     if (variable.alignment < variable.size)
-        variable.alignment = variable.alignment && variable.space == SPACE_PARAM ? variable.alignment
-                                                                                 : (uint32_t)variable.size;
+        variable.alignment = (uint32_t)variable.size;
     for (unsigned i = declaration->dimension_count; i--;) {
         if (__builtin_mul_overflow(variable.size, declaration->dimensions[i], &variable.size) ||
             variable.size > size_limit(variable.space)) {
@@ -207,6 +205,8 @@ uint32_t declare_initialised(Parser *parser, Token name) {
         error_at(parser, name, "a .%s variable cannot have an initialiser", space_name(variable.space));
     else if (parser->linkage == LINKAGE_EXTERN)
         error_at(parser, name, "an .extern variable cannot have an initialiser");
+    else if (type_info[variable.type].kind == KIND_OPAQUE)
+        error_at(parser, name, "setting a .%s's properties in PTX is not supported; use a texture object", type_info[variable.type].name);
     return add_variable(parser, name, &variable);
 }
 

@@ -52,7 +52,7 @@ static void check_operand(Operand *operand, void *context) {
         check_function_use(checker, &checker->unit->functions.items[operand->index]);
     if (operand->kind != OPERAND_VARIABLE)
         return;
-    // An undefined .shared array is the launch's dynamic shared memory.
+    // An undefined .shared variable is dynamic shared memory, or is allotted by extract_unit().
     const Variable *variable = &checker->unit->variables.items[operand->index];
     if (variable->linkage == LINKAGE_EXTERN && !variable->is_imported && variable->space != SPACE_SHARED &&
         is_new(checker, variable->name))

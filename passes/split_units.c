@@ -187,7 +187,8 @@ static void renumber(Operand *operand, void *context) {
 }
 
 static Variable extract_variable(Arena *arena, Variable variable, const Unit *unit) {
-    if (variable.space == SPACE_SHARED && variable.linkage != LINKAGE_EXTERN)
+    // ptxas allots an undefined .shared variable that has a size; only one without is dynamic.
+    if (variable.space == SPACE_SHARED && variable.size)
         variable.linkage = LINKAGE_INTERNAL;
     if (is_stored(&variable) && !is_private(&variable)) {
         variable.is_imported = unit->name != NULL;

@@ -1,0 +1,19 @@
+# libFuzzer targets, in the build with ASan: ./dev build --sanitize fuzz-NAME. Each compiles its libraries'
+# sources again, with coverage counters.
+if(NOT PTX2GCN_SANITIZE MATCHES address)
+  return()
+endif()
+
+function(add_fuzzer name)
+  add_executable(fuzz-${name} Inputs/${name}.c)
+  foreach(library ${ARGN})
+    target_sources(fuzz-${name} PRIVATE $<TARGET_PROPERTY:${library},SOURCES>)
+    target_include_directories(fuzz-${name} PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)
+    target_link_libraries(fuzz-${name} PRIVATE ${library})
+  endforeach()
+  target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer -w)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(fuzz-${name} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+add_fuzzer(ptx ptx_ir ptx_frontend ptx_passes)
