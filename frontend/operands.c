@@ -179,7 +179,8 @@ static Operand bind_scalar(Parser *parser, const Pattern *pattern, Term *term, T
         break;
     default:
         // A store of 256 bits may leave gaps.
-        if (operand.kind != OPERAND_SINK || !(pattern->is_result || (pattern->may_be_wider && pattern->count * type_bits(type) == 256)))
+        if (operand.kind != OPERAND_SINK ||
+            !(pattern->is_result || (pattern->may_be_wider && pattern->count * type_bits(type) == 256)))
             expected_term(parser, term, "a register or a constant");
     }
     operand.type = type;

@@ -102,8 +102,6 @@ static void parse_text(Parser *parser) {
     size_t end = parser->source->size;
     if (end > MAX_PTX_SIZE)
         fatal_at(parser, (Token){0}, "the PTX is larger than the limit of %d GiB", MAX_PTX_SIZE >> 30);
-    if (!strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2))
-        fatal_at(parser, (Token){0}, "the file is UTF-16; save it as UTF-8");
     // PTX from NVRTC or a container keeps its terminator, and may be padded with more.
     while (end && (!text[end - 1] || isspace((unsigned char)text[end - 1])))
         end--;
@@ -132,7 +130,7 @@ Module *parse_ptx(Arena *arena, const Source *source, Diagnostics *diagnostics) 
         .terms = malloc(MAX_TERMS * sizeof(Term)),
         .slot_budget = BASE_BUDGET + source->size,
         .branch_budget = BASE_BUDGET + source->size,
-.name_budget = BASE_BUDGET + source->size / 8,
+        .name_budget = BASE_BUDGET + source->size / 8,
     };
     if (!parser.terms)
         internal_error("out of memory");

@@ -8,7 +8,7 @@ enum {
     MAX_PTX_SIZE = 256 << 20, // of one module, after decompression
     MAX_BLOCK_DEPTH = 256,
     MAX_TERMS = 1 << 16,     // names and numbers in one instruction or expression
-    MAX_REGISTERS = 1 << 21, // that one function uses
+    MAX_REGISTERS = 1 << 20, // that one function uses
     MAX_DIMENSIONS = 16,     // of an array
     MAX_STEM_LENGTH = 1024,  // of name<n>, for variables and labels
     MAX_ALIGNMENT = 1 << 23,

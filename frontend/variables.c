@@ -56,7 +56,7 @@ void add_qualifier(Parser *parser, Token word) {
                  type_bits(type) < 8 ? 8 : type_bits(type));
     else if (type)
         variable->type = token_is(declaration->space, ".tex") ? TYPE_texref : type;
-    else if (token_is(word, ".v2") || token_is(word, ".v4") )
+    else if (token_is(word, ".v2") || token_is(word, ".v4"))
         declaration->vector = (uint8_t)(word.text[2] - '0');
     else if (token_is(word, ".ptr") && variable->space == SPACE_PARAM)
         variable->is_pointer = true;
@@ -206,7 +206,8 @@ uint32_t declare_initialised(Parser *parser, Token name) {
     else if (parser->linkage == LINKAGE_EXTERN)
         error_at(parser, name, "an .extern variable cannot have an initialiser");
     else if (type_info[variable.type].kind == KIND_OPAQUE)
-        error_at(parser, name, "setting a .%s's properties in PTX is not supported; use a texture object", type_info[variable.type].name);
+        error_at(parser, name, "setting a .%s's properties in PTX is not supported; use a texture object",
+                 type_info[variable.type].name);
     return add_variable(parser, name, &variable);
 }
 

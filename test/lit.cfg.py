@@ -45,6 +45,8 @@ python, sanitize_c, sanitize_link = [sys.executable], [], []
 if config.sanitizers:
     runtime = Path(config.sanitizer_runtime)
     config.available_features.add("sanitized")
+    if "address" in config.sanitizers:
+        config.available_features.add("fuzzers")
     config.environment["ASAN_OPTIONS"] = asan = "verify_asan_link_order=0:allocator_may_return_null=1"
     config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
     config.environment["TSAN_OPTIONS"] = "halt_on_error=1"

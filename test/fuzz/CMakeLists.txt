@@ -12,7 +12,7 @@ function(add_fuzzer name)
     target_link_libraries(fuzz-${name} PRIVATE ${library})
   endforeach()
   target_compile_options(fuzz-${name} PRIVATE -fsanitize=fuzzer -w)
-  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer -static-libsan)
   set_target_properties(fuzz-${name} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
