@@ -101,7 +101,7 @@ static void parse_text(Parser *parser) {
     const char *text = parser->source->text;
     size_t end = parser->source->size;
     if (end > MAX_PTX_SIZE)
-        fatal_at(parser, (Token){0}, "the PTX is larger than the limit of %d GiB", MAX_PTX_SIZE >> 30);
+        fatal_at(parser, (Token){0}, "the PTX is larger than the limit of %d MiB", MAX_PTX_SIZE >> 20);
     // PTX from NVRTC or a container keeps its terminator, and may be padded with more.
     while (end && (!text[end - 1] || isspace((unsigned char)text[end - 1])))
         end--;
@@ -127,17 +127,16 @@ Module *parse_ptx(Arena *arena, const Source *source, Diagnostics *diagnostics) 
         .source = source,
         .diagnostics = diagnostics,
         .module = NEW(arena, Module),
-        .terms = malloc(MAX_TERMS * sizeof(Term)),
+
         .slot_budget = BASE_BUDGET + source->size,
         .branch_budget = BASE_BUDGET + source->size,
         .name_budget = BASE_BUDGET + source->size / 8,
     };
-    if (!parser.terms)
-        internal_error("out of memory");
+
     parser.module->arena = arena;
     parse_text(&parser);
     close_scanner(&parser);
-    free(parser.terms);
+
     free(parser.initialiser.bytes);
     arena_free(&parser.scratch);
     arena_free(&parser.function_scratch);

@@ -104,6 +104,8 @@ typedef struct Reference {
     Token name;
 } Reference;
 
+enum { TERMS_IN_A_BLOCK = 256 };
+
 typedef struct Parser {
     Arena *arena; // the module's
     Arena scratch, function_scratch;
@@ -119,7 +121,7 @@ typedef struct Parser {
     Token token;  // the last that it read
     Token section;
 
-    Term *terms;
+    Term *term_blocks[MAX_TERMS / TERMS_IN_A_BLOCK]; // which each statement uses again
     uint32_t term_count;
     // A few characters can stand for many registers (%r<100>), names or branch targets. What they may still
     // cost starts in proportion to the source, so that memory stays so too.

@@ -8,7 +8,10 @@ enum { WARP_SIZE = 32 };
 Term *new_term(Parser *parser, Token token, OperandKind kind) {
     if (parser->term_count == MAX_TERMS)
         fatal_at(parser, token, "this statement has more than the limit of %d names and numbers", MAX_TERMS);
-    Term *term = &parser->terms[parser->term_count++];
+    Term **block = &parser->term_blocks[parser->term_count / TERMS_IN_A_BLOCK];
+    if (!*block)
+        *block = NEW_ARRAY(&parser->scratch, Term, TERMS_IN_A_BLOCK);
+    Term *term = &(*block)[parser->term_count++ % TERMS_IN_A_BLOCK];
     *term = (Term){.operand.kind = kind, .token = token};
     return term;
 }

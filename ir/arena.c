@@ -25,6 +25,10 @@ static char *add_chunk(Arena *arena, size_t size) {
 }
 
 void *arena_reserve(Arena *arena, size_t size) {
+#ifdef __SANITIZE_ADDRESS__
+    // ASan sees an overrun only at the end of a chunk.
+    return add_chunk(arena, size);
+#endif
     size = (size + ALIGNMENT - 1) & -(size_t)ALIGNMENT;
     if (size > CHUNK_SIZE / 4)
         return add_chunk(arena, size);

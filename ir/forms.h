@@ -69,13 +69,13 @@ extern const Form forms[];
 extern const unsigned form_count;
 
 // The words that lowerings test often, as bits. Any other word is tested with has_word().
-#define FLAG_WORDS(X)                                                                                        \
-    X(ftz)                                                                                                   \
-    X(sat)                                                                                                   \
-    X(satfinite) X(relu) X(NaN) X(xorsign) X(abs) X(approx) X(full) X(oob) X(lo) X(hi) X(wide) X(cc) X(uni)  \
-        X(nc) X(to) X(volatile) X(mmio) X(weak) X(relaxed) X(acquire) X(release) X(acq_rel) X(sc) X(cta)     \
-            X(cluster) X(gpu) X(sys) X(sync) X(aligned) X(clamp) X(wrap) X(rn) X(rz) X(rm) X(rp) X(rna)      \
-                X(rs) X(rni) X(rzi) X(rmi) X(rpi) X(and) X(or) X(xor) X(add) X(min) X(max) X(trans)
+// clang-format off
+#define FLAG_WORDS(X) \
+    X(ftz) X(sat) X(satfinite) X(relu) X(NaN) X(xorsign) X(abs) X(approx) X(full) X(oob) X(lo) X(hi) \
+    X(wide) X(cc) X(uni) X(nc) X(to) X(volatile) X(mmio) X(weak) X(relaxed) X(acquire) X(release) \
+    X(acq_rel) X(sc) X(cta) X(cluster) X(gpu) X(sys) X(sync) X(aligned) X(clamp) X(wrap) X(rn) X(rz) X(rm) \
+    X(rp) X(rna) X(rs) X(rni) X(rzi) X(rmi) X(rpi) X(and) X(or) X(xor) X(add) X(min) X(max) X(trans)
+// clang-format on
 
 typedef enum Flag {
 #define FLAG(word) FLAG_##word,
