@@ -2,7 +2,7 @@
 //
 // Global and constant addresses are generic addresses too. Shared and local ones are 32-bit offsets, which
 // become generic in a 4 GiB aperture of the flat address space.
-#include "codegen/emitter.h"
+#include "codegen/floats.h"
 
 AddressSpace address_space_of(Value pointer) {
     return (AddressSpace)LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
@@ -11,7 +11,12 @@ AddressSpace address_space_of(Value pointer) {
 Value pointer_bits(Emitter *e, Value pointer) {
     AddressSpace space = address_space_of(pointer);
     LLVMTypeRef type = space == AS_LDS || space == AS_PRIVATE ? e->i32 : e->i64;
-    return build_resize(e, LLVMBuildPtrToInt(e->builder, pointer, type, ""), 64, false);
+    Value bits = LLVMBuildPtrToInt(e->builder, pointer, type, "");
+    // LLVM 22 can crash folding a stack slot's address into half of a 64-bit operation, so it must not see
+    // one.
+    if (space == AS_PRIVATE)
+        bits = hide_value(e, bits);
+    return build_resize(e, bits, 64, false);
 }
 
 static Value compute_aperture(Emitter *e, uint64_t space) {

@@ -1,6 +1,8 @@
 // LLVM's back end, less the passes that do nothing for our code. Its C API cannot leave a pass out.
 #include "codegen/back_end.h"
 
+#include <llvm/Analysis/CycleAnalysis.h>
+#include <llvm/Analysis/UniformityAnalysis.h>
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
@@ -12,6 +14,11 @@
 #include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
+
+struct Analyses {
+    const UniformityInfo &uniformity;
+    const CycleInfo &cycles;
+};
 
 namespace {
 
@@ -54,6 +61,27 @@ const char *const skipped_passes[] = {
     "stack-frame-layout",
 };
 
+// Hands each function to C, with LLVM's knowledge of which values differ between lanes.
+class LateRewriter : public FunctionPass {
+    static inline char id;
+    const BackEndJob &job;
+
+  public:
+    explicit LateRewriter(const BackEndJob &job) : FunctionPass(id), job(job) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.addRequired<UniformityInfoWrapperPass>().addRequired<CycleInfoWrapperPass>();
+    }
+
+    bool runOnFunction(Function &function) override {
+        Analyses analyses{getAnalysis<UniformityInfoWrapperPass>().getUniformityInfo(),
+                          getAnalysis<CycleInfoWrapperPass>().getResult()};
+        job.rewrite(job.context, wrap(&function), &analyses);
+        return true;
+    }
+};
+
 // Notes whether a kernel spilled registers to scratch memory.
 class SpillDetector : public MachineFunctionPass {
     static inline char id;
@@ -78,14 +106,20 @@ class SpillDetector : public MachineFunctionPass {
 };
 
 class FilteringPassManager : public legacy::PassManager {
+    BackEndJob &job;
+
   public:
-    bool spilled = false;
+    explicit FilteringPassManager(BackEndJob &job) : job(job) {
+    }
 
     void add(Pass *pass) override {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-        if (info && info->getPassArgument() == "branch-relaxation")
-            legacy::PassManager::add(new SpillDetector(spilled));
-        if (info && is_contained(skipped_passes, info->getPassArgument()))
+        StringRef name = info ? info->getPassArgument() : "";
+        if (name == "sink" && job.rewrite)
+            legacy::PassManager::add(new LateRewriter(job));
+        if (name == "branch-relaxation")
+            legacy::PassManager::add(new SpillDetector(job.spilled));
+        if (is_contained(skipped_passes, name))
             delete pass;
         else
             legacy::PassManager::add(pass);
@@ -94,18 +128,24 @@ class FilteringPassManager : public legacy::PassManager {
 
 } // namespace
 
-LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCodeGenFileType kind,
-                                 bool *spilled) {
+bool is_uniform(const Analyses *analyses, LLVMValueRef value) {
+    return analyses->uniformity.isUniform(unwrap(value));
+}
+
+unsigned loop_depth(const Analyses *analyses, LLVMValueRef instruction) {
+    return analyses->cycles.getCycleDepth(unwrap<Instruction>(instruction)->getParent());
+}
+
+LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module, BackEndJob *job) {
     SmallVector<char, 0> bytes;
     raw_svector_ostream stream(bytes);
     {
-        FilteringPassManager passes;
+        FilteringPassManager passes(*job);
         auto *target = reinterpret_cast<TargetMachine *>(machine);
-        auto type = kind == LLVMObjectFile ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
+        auto type = job->kind == LLVMObjectFile ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
         if (target->addPassesToEmitFile(passes, stream, nullptr, type))
             report_fatal_error("the target cannot emit this kind of file");
         passes.run(*unwrap(module));
-        *spilled = passes.spilled;
     }
     return wrap(new SmallVectorMemoryBuffer(std::move(bytes), false));
 }

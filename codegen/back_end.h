@@ -8,9 +8,22 @@
 extern "C" {
 #endif
 
-// The caller disposes of the buffer. `spilled` says whether a kernel ran out of registers.
-LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCodeGenFileType kind,
-                                 bool *spilled);
+typedef struct Analyses Analyses;
+
+// Whether all lanes of a wave agree on the value. True of any instruction newer than `analyses`.
+bool is_uniform(const Analyses *analyses, LLVMValueRef value);
+unsigned loop_depth(const Analyses *analyses, LLVMValueRef instruction);
+
+typedef struct BackEndJob {
+    LLVMCodeGenFileType kind;
+    // If set, runs on each function after the last pass that would fold what it builds.
+    void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
+    void *context;
+    bool spilled; // set if a kernel ran out of registers
+} BackEndJob;
+
+// The caller disposes of the buffer.
+LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef module, BackEndJob *job);
 
 #ifdef __cplusplus
 }

@@ -2,9 +2,13 @@
 #include "codegen/bridge.h"
 
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/KnownBits.h>
 
 using namespace llvm;
 
@@ -40,4 +44,36 @@ void bridge_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
         if (!function.hasFnAttribute(Attribute::NoInline))
             function.addFnAttr(Attribute::AlwaysInline);
     }
+}
+
+uint64_t bridge_upper_bound(LLVMValueRef value) {
+    const auto *instruction = dyn_cast<Instruction>(unwrap(value));
+    if (!instruction)
+        return UINT64_MAX;
+    return computeKnownBits(instruction, instruction->getDataLayout()).getMaxValue().getLimitedValue();
+}
+
+LLVMValueRef bridge_opaque_constant(LLVMBuilderRef builder, LLVMValueRef constant) {
+    return wrap(unwrap(builder)->Insert(new BitCastInst(unwrap(constant), unwrap(constant)->getType())));
+}
+
+void bridge_delete_dead_code(LLVMValueRef function) {
+    DenseSet<const Instruction *> live;
+    SmallVector<Instruction *> pending;
+    for (Instruction &instruction : instructions(unwrap<Function>(function)))
+        if (instruction.isTerminator() || instruction.mayHaveSideEffects()) {
+            live.insert(&instruction);
+            pending.push_back(&instruction);
+        }
+    while (!pending.empty())
+        for (Value *operand : pending.pop_back_val()->operands())
+            if (auto *source = dyn_cast<Instruction>(operand); source && live.insert(source).second)
+                pending.push_back(source);
+    for (Instruction &instruction : instructions(unwrap<Function>(function)))
+        if (!live.contains(&instruction)) {
+            instruction.dropAllReferences();
+            pending.push_back(&instruction);
+        }
+    for (Instruction *instruction : pending)
+        instruction->eraseFromParent();
 }

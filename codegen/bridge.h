@@ -15,6 +15,15 @@ LLVMValueRef bridge_intrinsic(LLVMModuleRef module, const char *name, LLVMTypeRe
 // functions take on the module's processor, and are inlined unless they are marked noinline.
 void bridge_link_needed(LLVMModuleRef module, LLVMModuleRef library);
 
+// A bound on an integer's unsigned value, from its known bits and range.
+uint64_t bridge_upper_bound(LLVMValueRef value);
+
+// A copy of an integer constant that instruction selection will use as it is, rather than fold.
+LLVMValueRef bridge_opaque_constant(LLVMBuilderRef builder, LLVMValueRef constant);
+
+// Deletes the instructions that nothing with an effect depends on, cycles included.
+void bridge_delete_dead_code(LLVMValueRef function);
+
 #ifdef __cplusplus
 }
 #endif

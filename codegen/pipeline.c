@@ -5,7 +5,7 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "codegen/back_end.h"
+#include "codegen/rewrite.h"
 
 static const char *const options[] = {
     "ptx2gcn",
@@ -51,8 +51,17 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
     LLVMDisposePassBuilderOptions(settings);
 }
 
+static void rewrite_late(void *context, Value function, const Analyses *analyses) {
+    Rewriter rewriter = {.e = context, .function = function, .analyses = analyses};
+    split_addresses(&rewriter);
+    fuse_indexing(&rewriter);
+    finish_rewrite(&rewriter);
+}
+
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, kind, &e->spilled);
+    BackEndJob job = {.kind = kind, .rewrite = e->options->optimise ? rewrite_late : NULL, .context = e};
+    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, &job);
+    e->spilled = job.spilled;
     size_t size = LLVMGetBufferSize(buffer);
     Bytes bytes = {arena_copy(e->arena, LLVMGetBufferStart(buffer), size), size};
     LLVMDisposeMemoryBuffer(buffer);

@@ -25,6 +25,7 @@ enum {
     CAN_MINIMUM = 1 << 16,             // minimum and maximum that propagate NaN
     CAN_WORKGROUP_PROCESSOR = 1 << 17, // a workgroup may span two compute units
     CAN_ATOMIC_ADD_F32 = 1 << 18,      // in global memory, returning the old value
+    CAN_SHIFT_ADD_64 = 1 << 19,        // v_lshl_add_u64
     CAN_CONVERT_BF16 = 1 << 24,        // v_cvt_pk_bf16_f32
     HAS_TRANS_USE_HAZARD = 1 << 25,    // a transcendental result must be waited for
 };

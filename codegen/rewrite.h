@@ -1,0 +1,36 @@
+// Rewrites of LLVM IR into the shapes that AMD's instructions have, run just before instruction selection.
+//
+// Each gives the same values as before. Uniformity only guides them, so a wrong guess costs time, not
+// results.
+#pragma once
+
+#include "codegen/back_end.h"
+#include "codegen/emitter.h"
+
+typedef struct Rewriter {
+    Emitter *e;
+    Value function;
+    const Analyses *analyses;
+    bool changed;
+} Rewriter;
+
+#define FOR_EACH_INSTRUCTION(instruction, function)                                                          \
+    for (Value instruction = first_instruction(function); instruction;                                       \
+         instruction = next_instruction(instruction))
+
+Value first_instruction(Value function);
+Value next_instruction(Value instruction);
+// 0 for what is not an instruction.
+LLVMOpcode opcode_of(Value value);
+unsigned use_count(Value value, unsigned limit);
+void build_before(Rewriter *rewriter, Value instruction);
+// At the first place where the value is there to use.
+void build_after(Rewriter *rewriter, Value instruction);
+// Clears away what the rewrites left unused. Only then: the analyses know instructions by their addresses.
+void finish_rewrite(Rewriter *rewriter);
+
+// Whether the value is another times a constant, and if so which.
+bool match_scaled(Value value, Value *factor, uint64_t *scale);
+
+void split_addresses(Rewriter *rewriter); // rewrite_addresses.c
+void fuse_indexing(Rewriter *rewriter);   // rewrite_indexing.c
