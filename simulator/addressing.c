@@ -51,10 +51,10 @@ static void find_region(Request *request, int lane, uint64_t address) {
     if (address - region->address < start)
         wave_page_fault(wave, FAULT_READ_ONLY, lane, address, "%s at 0x%" PRIx64 ", which is read-only",
                         access_names[request->access], address);
-    if (request->access == ACCESS_FLOAT_ATOMIC && !region->owner &&
-        !(wave->processor->features & HAS_HOST_FLOAT_ATOMICS))
-        wave_fault(wave, FAULT_RANGE, lane, "%s cannot do floating-point atomics on host memory",
-                   wave->processor->name);
+    if (request->access == ACCESS_DEVICE_ATOMIC && region->owner != wave->group->dispatch->device &&
+        !(wave->processor->features & HAS_REMOTE_ATOMICS))
+        wave_fault(wave, FAULT_RANGE, lane,
+                   "this atomic is on host or peer memory, where PCIe would drop it");
     request->first = region->address + start;
     request->span = size - request->size - start;
     request->bytes = region->bytes + start;

@@ -3,7 +3,8 @@
 
 #include "simulator/wave.h"
 
-typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_FLOAT_ATOMIC } Access;
+// ACCESS_ATOMIC is an add, swap or compare-and-swap of integers, which PCIe can carry.
+typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_DEVICE_ATOMIC } Access;
 
 typedef struct Locations {
     uint64_t lanes;     // the active ones, less those beyond a buffer's range, which read 0 and write nothing

@@ -6,7 +6,7 @@
 // Gives the new value of memory. `kept` holds the denormal controls that apply.
 typedef uint64_t Update(uint64_t old, uint64_t data, uint64_t second, unsigned kept);
 
-typedef enum { INTEGER, FLOAT_ADD, FLOAT_ORDER } AtomicKind;
+typedef enum { PCIE, INTEGER, FLOAT_ADD, FLOAT_ORDER } AtomicKind;
 
 enum { KEEP_DENORMALS = KEEP_INPUT_DENORMALS | KEEP_OUTPUT_DENORMALS };
 
@@ -43,7 +43,7 @@ static void run_atomic(Wave *wave, const Instruction *instruction, Update *updat
     const Operation *row = instruction->operation;
     bool wide = row->parameter == 8;
     unsigned parts = instruction->memory.parts;
-    Access access = row->flags == INTEGER ? ACCESS_ATOMIC : ACCESS_FLOAT_ATOMIC;
+    Access access = row->flags == PCIE ? ACCESS_ATOMIC : ACCESS_DEVICE_ATOMIC;
     const unsigned kept[] = {denormals_kept(wave, instruction, false),
                              denormals_kept(wave, instruction, true)};
     uint64_t olds[2][MAX_LANES] = {0};
@@ -115,9 +115,9 @@ static uint64_t swap_if_equal(uint64_t old, uint64_t data, uint64_t compared, un
 
 // clang-format off
 #define EITHER_WIDTH(bits, U, F)                                                                             \
-    ATOMIC(swap_b##bits, U, bits, INTEGER, data);                                                            \
-    ATOMIC(cmpswap_b##bits, U, bits, INTEGER, old == second ? data : old);                                   \
-    ATOMIC(add_u##bits, U, bits, INTEGER, old + data);                                                       \
+    ATOMIC(swap_b##bits, U, bits, PCIE, data);                                                               \
+    ATOMIC(cmpswap_b##bits, U, bits, PCIE, old == second ? data : old);                                      \
+    ATOMIC(add_u##bits, U, bits, PCIE, old + data);                                                          \
     ATOMIC(sub_u##bits, U, bits, INTEGER, old - data);                                                       \
     ATOMIC(rsub_u##bits, U, bits, INTEGER, data - old);                                                      \
     ATOMIC(inc_u##bits, U, bits, INTEGER, old >= data ? 0 : old + 1);                                        \

@@ -43,9 +43,18 @@ static inline double scale_for_division(double value, double denominator, double
     return step ? scalbn(value, step * scaling->step) : value;
 }
 
-// A quotient that was scaled down is still above 2, and one that was scaled up is below. The caller rounds.
+// Rounds to odd, so that the caller's rounding is the only one that counts, even for a denormal.
 static __float128 unscaled_fma(double a, double b, double quotient, const Scaling *scaling) {
-    return ((__float128)a * b + quotient) * scalbn(1, fabs(quotient) >= 2 ? scaling->step : -scaling->step);
+    __float128 product = (__float128)a * b;
+    union {
+        __float128 value;
+        unsigned __int128 bits;
+    } sum = {product + quotient};
+    __float128 added = sum.value - product, error = (product - (sum.value - added)) + (quotient - added);
+    if ((error > 0 || error < 0) && !(sum.bits & 1))
+        sum.bits += (error > 0) == (sum.value > 0) ? 1 : -1;
+    // A quotient that was scaled down is still above 2, and one that was scaled up is below.
+    return sum.value * scalbn(1, fabs(quotient) >= 2 ? scaling->step : -scaling->step);
 }
 
 static inline uint64_t fix_quotient(uint64_t quotient, uint64_t denominator, uint64_t numerator,

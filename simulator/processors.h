@@ -13,7 +13,7 @@ enum {
     HAS_PACKED_IDS = 1 << 4,          // the three work-item ids arrive in v0
     HAS_ARCHITECTED_SCRATCH = 1 << 5, // the hardware sets FLAT_SCRATCH
     HAS_FNUZ_FP8 = 1 << 6,            // 8-bit floats have no infinity or -0, and a bias one higher
-    HAS_HOST_FLOAT_ATOMICS = 1 << 7,  // floating-point atomics work on host memory
+    HAS_REMOTE_ATOMICS = 1 << 7,      // all atomics work on host memory, not only those that PCIe has
 };
 
 typedef struct Processor {
