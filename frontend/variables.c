@@ -137,8 +137,10 @@ static bool merge_declarations(Variable *earlier, const Variable *later) {
     if ((earlier->linkage != LINKAGE_EXTERN && later->linkage != LINKAGE_EXTERN) ||
         earlier->space != later->space || (earlier->size && later->size && earlier->size != later->size))
         return false;
+    uint32_t alignment = earlier->alignment > later->alignment ? earlier->alignment : later->alignment;
     if (later->linkage != LINKAGE_EXTERN)
         *earlier = *later;
+    earlier->alignment = alignment;
     return true;
 }
 

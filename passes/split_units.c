@@ -1,4 +1,5 @@
 // Splits a module into units, and copies a unit out as a module of its own.
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,13 +27,14 @@ static bool is_stored(const Variable *variable) {
 
 // String literals and constant tables that nvcc and clang make. No program names or writes them.
 static bool is_private(const Variable *variable) {
-    static const char *const prefixes[] = {"$str",       "_$_str",    "__const_$",
-                                           "__unnamed_", "__cudart_", "__nv_i2opi"};
+    static const char *const prefixes[] = {"$str", "_$_str", "__const_$", "__cudart_i2opi",
+                                           "__cudart_sin_cos"};
     if (variable->linkage != LINKAGE_INTERNAL || !variable->initial_size || variable->relocations.count ||
         variable->is_managed)
         return false;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (!strncmp(variable->name, prefixes[i], strlen(prefixes[i])))
+        if (!strncmp(variable->name, prefixes[i], strlen(prefixes[i])) &&
+            !isalpha((unsigned char)variable->name[strlen(prefixes[i])]))
             return true;
     return false;
 }
