@@ -1,0 +1,281 @@
+// Copies of one, two and three dimensions.
+#include "runtime_stub/api/copies.h"
+
+static bool touches_host(const Command *command) {
+    if (command->kind == COMMAND_FILL)
+        return is_on_host(memory_find(command->fill.to.pointer));
+    return is_on_host(memory_find(command->copy.to.pointer)) ||
+           is_on_host(memory_find(command->copy.from.pointer));
+}
+
+Status submit_transfer(Command *command, Handle stream) {
+    bool is_copy = command->kind == COMMAND_COPY, is_synchronous = stream == SYNCHRONOUSLY;
+    if (extent_is_empty(is_copy ? command->copy.extent : command->fill.extent))
+        return SUCCESS;
+    if (is_copy)
+        command->copy.is_synchronous = is_synchronous;
+    return stream_run(is_synchronous ? 0 : stream, command, is_synchronous && touches_host(command));
+}
+
+// Addresses are unified, so a direction only says which sides cannot be pageable.
+static Status describe_regions(Command *command, Pitched to, Pitched from, Extent extent, int direction) {
+    REQUIRE(direction >= HOST_TO_HOST && direction <= DIRECTION_INFERRED, ERROR_INVALID_MEMCPY_DIRECTION);
+    TRY(region_check(to, extent, direction == HOST_TO_DEVICE || direction == DEVICE_TO_DEVICE));
+    TRY(region_check(from, extent, direction == DEVICE_TO_HOST || direction == DEVICE_TO_DEVICE));
+    *command = (Command){COMMAND_COPY, .copy = {.to = to, .from = from, .extent = extent}};
+    return SUCCESS;
+}
+
+// One dimension
+
+Status describe_copy(Command *command, char *to, const char *from, size_t size, int direction) {
+    return describe_regions(command, (Pitched){to, size, size}, (Pitched){(char *)from, size, size},
+                            (Extent){size, 1, 1}, direction);
+}
+
+Status cudaMemcpyAsync(char *to, const char *from, size_t size, int direction, Handle stream) {
+    Command command;
+    TRY(describe_copy(&command, to, from, size, direction));
+    return submit_transfer(&command, stream);
+}
+
+Status cudaMemcpy(char *to, const char *from, size_t size, int direction) {
+    return cudaMemcpyAsync(to, from, size, direction, SYNCHRONOUSLY);
+}
+
+#define DIRECTED_COPY(name, direction)                                                                       \
+    Status name##Async(char *to, const char *from, size_t size, Handle stream) {                             \
+        return cudaMemcpyAsync(to, from, size, direction, stream);                                           \
+    }                                                                                                        \
+    Status name(char *to, const char *from, size_t size) {                                                   \
+        return cudaMemcpy(to, from, size, direction);                                                        \
+    }
+DIRECTED_COPY(cuMemcpy, DIRECTION_INFERRED)
+DIRECTED_COPY(cuMemcpyHtoD, HOST_TO_DEVICE)
+DIRECTED_COPY(cuMemcpyDtoH, DEVICE_TO_HOST)
+DIRECTED_COPY(cuMemcpyDtoD, DEVICE_TO_DEVICE)
+
+// A synchronous copy between devices is ordered with the work of both.
+static Status copy_between(Command *command, Device *to, Device *from, Handle stream) {
+    if (stream != SYNCHRONOUSLY)
+        return submit_transfer(command, stream);
+    TRY(device_synchronize(to));
+    TRY(device_synchronize(from));
+    return stream_run(0, command, true);
+}
+
+Status cudaMemcpyPeerAsync(char *to, int to_ordinal, const char *from, int from_ordinal, size_t size,
+                           Handle stream) {
+    Device *to_device = NULL, *from_device = NULL;
+    Command command;
+    TRY(device_get(to_ordinal, &to_device));
+    TRY(device_get(from_ordinal, &from_device));
+    TRY(describe_copy(&command, to, from, size, DEVICE_TO_DEVICE));
+    return copy_between(&command, to_device, from_device, stream);
+}
+
+Status cudaMemcpyPeer(char *to, int to_ordinal, const char *from, int from_ordinal, size_t size) {
+    return cudaMemcpyPeerAsync(to, to_ordinal, from, from_ordinal, size, SYNCHRONOUSLY);
+}
+
+Status cuMemcpyPeerAsync(char *to, Handle to_handle, const char *from, Handle from_handle, size_t size,
+                         Handle stream) {
+    FIND(Context, to_context, to_handle, context_kind, ERROR_INVALID_CONTEXT);
+    FIND(Context, from_context, from_handle, context_kind, ERROR_INVALID_CONTEXT);
+    return cudaMemcpyPeerAsync(to, to_context->device->ordinal, from, from_context->device->ordinal, size,
+                               stream);
+}
+
+Status cuMemcpyPeer(char *to, Handle to_context, const char *from, Handle from_context, size_t size) {
+    return cuMemcpyPeerAsync(to, to_context, from, from_context, size, SYNCHRONOUSLY);
+}
+
+// Symbols
+
+static Status symbol_range(const void *symbol, size_t size, size_t offset, char **address) {
+    size_t symbol_size = 0;
+    TRY(registered_variable(symbol, address, &symbol_size));
+    REQUIRE(offset <= symbol_size && size <= symbol_size - offset, ERROR_INVALID_VALUE);
+    *address += offset;
+    return SUCCESS;
+}
+
+Status describe_copy_to_symbol(Command *command, const void *symbol, const char *from, size_t size,
+                               size_t offset, int direction) {
+    char *to = NULL;
+    TRY(symbol_range(symbol, size, offset, &to));
+    REQUIRE(direction != HOST_TO_HOST && direction != DEVICE_TO_HOST, ERROR_INVALID_MEMCPY_DIRECTION);
+    return describe_copy(command, to, from, size, direction);
+}
+
+Status describe_copy_from_symbol(Command *command, char *to, const void *symbol, size_t size, size_t offset,
+                                 int direction) {
+    char *from = NULL;
+    TRY(symbol_range(symbol, size, offset, &from));
+    REQUIRE(direction != HOST_TO_HOST && direction != HOST_TO_DEVICE, ERROR_INVALID_MEMCPY_DIRECTION);
+    return describe_copy(command, to, from, size, direction);
+}
+
+Status cudaMemcpyToSymbolAsync(const void *symbol, const char *from, size_t size, size_t offset,
+                               int direction, Handle stream) {
+    Command command;
+    TRY(describe_copy_to_symbol(&command, symbol, from, size, offset, direction));
+    return submit_transfer(&command, stream);
+}
+
+Status cudaMemcpyToSymbol(const void *symbol, const char *from, size_t size, size_t offset, int direction) {
+    return cudaMemcpyToSymbolAsync(symbol, from, size, offset, direction, SYNCHRONOUSLY);
+}
+
+Status cudaMemcpyFromSymbolAsync(char *to, const void *symbol, size_t size, size_t offset, int direction,
+                                 Handle stream) {
+    Command command;
+    TRY(describe_copy_from_symbol(&command, to, symbol, size, offset, direction));
+    return submit_transfer(&command, stream);
+}
+
+Status cudaMemcpyFromSymbol(char *to, const void *symbol, size_t size, size_t offset, int direction) {
+    return cudaMemcpyFromSymbolAsync(to, symbol, size, offset, direction, SYNCHRONOUSLY);
+}
+
+// Two and three dimensions. Every form is restated as a DriverCopy3D.
+
+static Status region_of(const CopyPlace *place, Extent extent, Pitched *region) {
+    REQUIRE(place->type >= PLACE_HOST && place->type <= PLACE_UNIFIED, ERROR_INVALID_VALUE);
+    if (place->type == PLACE_ARRAY)
+        return unsupported_form("a copy to or from an array");
+    bool has_slices = extent.depth > 1 || place->z, has_rows = has_slices || extent.height > 1 || place->y;
+    REQUIRE(!has_rows || (extent.width <= place->pitch && place->x <= place->pitch - extent.width),
+            by_api(ERROR_INVALID_VALUE, ERROR_INVALID_PITCH_VALUE));
+    REQUIRE(!has_slices || (extent.height <= place->height && place->y <= place->height - extent.height),
+            by_api(ERROR_INVALID_VALUE, ERROR_INVALID_PITCH_VALUE));
+    char *base = place->type == PLACE_HOST ? place->host : place->device;
+    size_t slice_pitch = place->pitch * place->height;
+    size_t offset = place->x + place->y * place->pitch + place->z * slice_pitch;
+    const Allocation *allocation = memory_find(base);
+    REQUIRE(base && (!allocation || offset < memory_bytes_from(allocation, base)), ERROR_INVALID_VALUE);
+    *region = (Pitched){base + offset, place->pitch, slice_pitch};
+    return SUCCESS;
+}
+
+Status describe_driver_copy(Command *command, const DriverCopy3D *copy) {
+    REQUIRE(copy, ERROR_INVALID_VALUE);
+    Pitched to = {0}, from = {0};
+    if (!extent_is_empty(copy->extent)) {
+        TRY(region_of(&copy->to, copy->extent, &to));
+        TRY(region_of(&copy->from, copy->extent, &from));
+    }
+    int direction = (copy->to.type == PLACE_DEVICE ? HOST_TO_DEVICE : 0) |
+                    (copy->from.type == PLACE_DEVICE ? DEVICE_TO_HOST : 0);
+    return describe_regions(command, to, from, copy->extent, direction);
+}
+
+static CopyPlace restated_place(const RuntimePlace *place, bool is_on_device) {
+    return (CopyPlace){
+        .x = place->x,
+        .y = place->y,
+        .z = place->z,
+        .type = place->array   ? PLACE_ARRAY
+                : is_on_device ? PLACE_DEVICE
+                               : PLACE_UNIFIED,
+        .device = place->memory.pointer,
+        .array = place->array,
+        .pitch = place->memory.pitch,
+        .height = place->memory.height,
+    };
+}
+
+Status describe_runtime_copy(Command *command, const RuntimeCopy3D *copy) {
+    REQUIRE(copy, ERROR_INVALID_VALUE);
+    REQUIRE(copy->direction >= HOST_TO_HOST && copy->direction <= DIRECTION_INFERRED,
+            ERROR_INVALID_MEMCPY_DIRECTION);
+    return describe_driver_copy(
+        command, &(DriverCopy3D){restated_place(&copy->from, copy->direction & DEVICE_TO_HOST),
+                                 restated_place(&copy->to, copy->direction & HOST_TO_DEVICE), copy->extent});
+}
+
+Status cuMemcpy3DAsync(const DriverCopy3D *copy, Handle stream) {
+    Command command;
+    TRY(describe_driver_copy(&command, copy));
+    return submit_transfer(&command, stream);
+}
+
+Status cuMemcpy3D(const DriverCopy3D *copy) {
+    return cuMemcpy3DAsync(copy, SYNCHRONOUSLY);
+}
+
+typedef struct CopyPlace2D {
+    size_t x, y;
+    int type;
+    char *host, *device;
+    Handle array;
+    size_t pitch;
+} CopyPlace2D;
+
+typedef struct DriverCopy2D {
+    CopyPlace2D from, to;
+    size_t width, height;
+} DriverCopy2D;
+
+static CopyPlace with_depth(const CopyPlace2D *place) {
+    return (CopyPlace){place->x,      place->y,     .type = place->type,  place->host,
+                       place->device, place->array, .pitch = place->pitch};
+}
+
+Status cuMemcpy2DAsync(const DriverCopy2D *copy, Handle stream) {
+    REQUIRE(copy, ERROR_INVALID_VALUE);
+    return cuMemcpy3DAsync(
+        &(DriverCopy3D){with_depth(&copy->from), with_depth(&copy->to), {copy->width, copy->height, 1}},
+        stream);
+}
+
+Status cuMemcpy2D(const DriverCopy2D *copy) {
+    return cuMemcpy2DAsync(copy, SYNCHRONOUSLY);
+}
+
+Status cudaMemcpy3DAsync(const RuntimeCopy3D *copy, Handle stream) {
+    Command command;
+    TRY(describe_runtime_copy(&command, copy));
+    return submit_transfer(&command, stream);
+}
+
+Status cudaMemcpy3D(const RuntimeCopy3D *copy) {
+    return cudaMemcpy3DAsync(copy, SYNCHRONOUSLY);
+}
+
+Status cudaMemcpy2DAsync(char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t width,
+                         size_t height, int direction, Handle stream) {
+    return cudaMemcpy3DAsync(&(RuntimeCopy3D){.from.memory = {(char *)from, from_pitch, width, height},
+                                              .to.memory = {to, to_pitch, width, height},
+                                              .extent = {width, height, 1},
+                                              .direction = direction},
+                             stream);
+}
+
+Status cudaMemcpy2D(char *to, size_t to_pitch, const char *from, size_t from_pitch, size_t width,
+                    size_t height, int direction) {
+    return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, direction, SYNCHRONOUSLY);
+}
+
+typedef struct PeerCopy3D {
+    RuntimePlace from;
+    int from_ordinal;
+    RuntimePlace to;
+    int to_ordinal;
+    Extent extent;
+} PeerCopy3D;
+
+Status cudaMemcpy3DPeerAsync(const PeerCopy3D *copy, Handle stream) {
+    Device *to = NULL, *from = NULL;
+    Command command;
+    REQUIRE(copy, ERROR_INVALID_VALUE);
+    TRY(device_get(copy->to_ordinal, &to));
+    TRY(device_get(copy->from_ordinal, &from));
+    TRY(describe_runtime_copy(&command,
+                              &(RuntimeCopy3D){copy->from, copy->to, copy->extent, DEVICE_TO_DEVICE}));
+    return copy_between(&command, to, from, stream);
+}
+
+Status cudaMemcpy3DPeer(const PeerCopy3D *copy) {
+    return cudaMemcpy3DPeerAsync(copy, SYNCHRONOUSLY);
+}

@@ -1,0 +1,77 @@
+// cuLink*: collects PTX, and links it into the "cubin" that the program then loads, which is a code object.
+#include "runtime_stub/api/api.h"
+#include "runtime_stub/image.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { INPUT_CUBIN, INPUT_PTX, INPUT_FAT_BINARY, INPUT_OBJECT, INPUT_ARCHIVE };
+
+typedef struct Linker {
+    Object object;
+    const Device *device;
+    JitOptions options; // the program keeps them alive
+    Image *inputs;
+    size_t input_count;
+    Image output;
+} Linker;
+
+static void release_linker(void *object) {
+    Linker *linker = object;
+    for (size_t index = 0; index < linker->input_count; index++)
+        free((void *)linker->inputs[index].data);
+    free(linker->inputs);
+    free((void *)linker->output.data);
+    free((void *)linker->options.names);
+}
+
+static const ObjectKind linker_kind = {sizeof(Linker), release_linker};
+
+Status cuLinkCreate(unsigned count, const int *names, void **values, Handle *handle) {
+    REQUIRE(handle && (!count || (names && values)), ERROR_INVALID_VALUE);
+    Linker *linker = object_new(&linker_kind, NULL);
+    linker->device = context_of_call()->device;
+    linker->options = (JitOptions){count, duplicate(names, count * sizeof *names), values};
+    RETURN(handle, linker->object.handle);
+}
+
+Status cuLinkAddData(Handle handle, int type, const char *data, size_t size) {
+    FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
+    REQUIRE(data && size && type >= INPUT_CUBIN, ERROR_INVALID_VALUE);
+    if (type != INPUT_PTX && type != INPUT_FAT_BINARY && type != INPUT_OBJECT)
+        return jit_fail(linker->options, ERROR_NO_BINARY_FOR_GPU,
+                        "only PTX can be linked: as text, in a fat binary or in an object file");
+    if (type == INPUT_PTX)
+        size = strnlen(data, size);
+    linker->inputs = with_room(linker->inputs, linker->input_count, sizeof *linker->inputs);
+    linker->inputs[linker->input_count++] = (Image){duplicate(data, size), size};
+    return SUCCESS;
+}
+
+Status cuLinkAddFile(Handle handle, int type, const char *path) {
+    FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
+    Image image;
+    TRY(image_read_file(path, &image));
+    // Clients add NVIDIA's device runtime just in case. A kernel that needs it fails to link, by name.
+    const char *slash = strrchr(path, '/');
+    bool is_device_runtime = type == INPUT_ARCHIVE && !strcmp(slash ? slash + 1 : path, "libcudadevrt.a");
+    Status status = is_device_runtime ? SUCCESS : cuLinkAddData(handle, type, image.data, image.size);
+    free((void *)image.data);
+    return status;
+}
+
+Status cuLinkComplete(Handle handle, const void **code, size_t *size) {
+    FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
+    REQUIRE(linker->input_count, ERROR_INVALID_VALUE);
+    free((void *)linker->output.data);
+    linker->output = (Image){0};
+    TRY(jit_compile(linker->inputs, linker->input_count, linker->device, linker->options, &linker->output));
+    GIVE(size, linker->output.size);
+    RETURN(code, linker->output.data);
+}
+
+Status cuLinkDestroy(Handle handle) {
+    FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
+    object_delete(linker);
+    return SUCCESS;
+}

@@ -1,0 +1,15 @@
+// The one parameter of the stub's own kernels, as the host and the device both see it.
+#pragma once
+
+enum { BLIT_THREADS = 256, BLIT_CHUNK = 16 }; // a thread moves one aligned chunk of the destination at a time
+
+typedef struct BlitRegion {
+    unsigned long address, row_pitch, slice_pitch;
+} BlitRegion;
+
+typedef struct Blit {
+    BlitRegion to, from;
+    unsigned long width, height, depth;
+    unsigned long stride[3];       // the grid's threads along each axis
+    unsigned block_width, pattern; // a block is BLIT_THREADS / block_width rows high
+} Blit;

@@ -1,0 +1,26 @@
+// Compiles PTX at run time, by running the ptx2gcn command.
+#pragma once
+
+#include "runtime_stub/device.h"
+
+typedef struct Image {
+    const void *data;
+    size_t size;
+} Image;
+
+// The option arrays of cuModuleLoadDataEx and cuLinkCreate, which say where the logs go. They may be empty.
+typedef struct JitOptions {
+    unsigned count;
+    const int *names;
+    void **values;
+} JitOptions;
+
+// Links `inputs`, each PTX text or a CUDA container, into one code object, which the caller frees. The
+// compiler's messages go to the options' logs, or else to standard error.
+Status jit_compile(const Image *inputs, size_t count, const Device *device, JitOptions options, Image *code);
+
+// Writes a failure into the error log, or else to standard error. Gives `status`.
+Status jit_fail(JitOptions options, Status status, const char *message);
+
+// Reads a whole file, and adds a NUL that `size` does not count. The caller frees it.
+Status image_read_file(const char *path, Image *image);

@@ -1,0 +1,39 @@
+// Copies and sets of up to three dimensions, between any kinds of memory.
+#pragma once
+
+#include "runtime_stub/context.h"
+
+typedef struct Extent {
+    size_t width, height, depth; // bytes, rows, slices
+} Extent;
+
+typedef struct Pitched {
+    char *pointer;
+    size_t row_pitch, slice_pitch; // in bytes
+} Pitched;
+
+typedef struct Copy {
+    Pitched to, from;
+    Extent extent;
+    bool is_synchronous; // the caller will wait, so the host may do the work
+    bool reads_in_order; // a pageable source is read when the queue gets there, as a graph's is, and not at
+                         // once
+} Copy;
+
+typedef struct Fill {
+    Pitched to;
+    Extent extent;
+    uint32_t pattern; // for each aligned four bytes
+} Fill;
+
+static inline bool extent_is_empty(Extent extent) {
+    return !extent.width || !extent.height || !extent.depth;
+}
+
+// Refuses a region that leaves its allocation, or that is in none though it must be.
+Status region_check(Pitched region, Extent extent, bool must_be_known);
+
+// These submit to `queue`. A copy to pageable memory has finished on return; one from there has read its
+// source.
+Status copy_run(Context *context, Queue *queue, const Copy *copy);
+Status fill_run(Context *context, Queue *queue, const Fill *fill);
