@@ -19,6 +19,7 @@ set(machine_sources
     dispatch.c
     execute_vector.c
     fp8.c
+    hazards.c
     prepare_dpp.c
     prepare_memory.c
     prepare_vector.c

@@ -100,14 +100,18 @@ bool region_create(Region *region) {
     return created;
 }
 
+static const Region *region_starting(uint64_t address, unsigned kinds) {
+    const Region *region = region_at_or_below(address);
+    return region && region->address == address && (kinds >> region->kind & 1) ? region : NULL;
+}
+
 bool region_remove(uint64_t address, unsigned kinds) {
     pthread_rwlock_wrlock(&lock);
-    const Region *region = region_at_or_below(address);
-    bool found = region && region->address == address && (kinds >> region->kind & 1);
-    if (found)
+    const Region *region = region_starting(address, kinds);
+    if (region)
         erase(region - regions);
     pthread_rwlock_unlock(&lock);
-    return found;
+    return region != NULL;
 }
 
 bool region_unlock(const void *bytes) {
@@ -124,7 +128,7 @@ bool region_unlock(const void *bytes) {
 
 bool region_grant(uint64_t address, uint64_t devices) {
     pthread_rwlock_wrlock(&lock);
-    const Region *region = region_holding(address, 1);
+    const Region *region = region_starting(address, 1 << REGION_DEVICE | 1 << REGION_HOST);
     if (region)
         regions[region - regions].devices = devices | region->owner;
     pthread_rwlock_unlock(&lock);

@@ -31,7 +31,7 @@ bool region_create(Region *region);
 bool region_remove(uint64_t address, unsigned kinds);
 // Removes a locked region, by the program's own pointer.
 bool region_unlock(const void *bytes);
-// Gives access to these devices, and takes it from all others but the owner.
+// Gives these devices access to a pool's region, by its start, and takes it from all others but the owner.
 bool region_grant(uint64_t address, uint64_t devices);
 uint64_t device_memory_used(uint64_t owner);
 

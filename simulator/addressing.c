@@ -36,7 +36,7 @@ static noreturn void fault_outside(const Request *request, int lane, uint64_t ad
                     "%u-byte %s at 0x%" PRIx64 ", outside any allocation", request->size, name, address);
 }
 
-static void find_region(Request *request, int lane, uint64_t address) {
+__attribute__((noinline)) static void find_region(Request *request, int lane, uint64_t address) {
     Wave *wave = request->wave;
     const Region *region = region_at_or_below(address);
     uint64_t size = region ? usable_size(region->size, request->access) : 0;

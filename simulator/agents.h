@@ -19,7 +19,7 @@ const Agent *agent_of(hsa_agent_t handle);
 const Agent *agent_numbered(uint64_t number);
 hsa_agent_t agent_handle(const Agent *agent);
 
-const ScheduleOptions *schedule_options(void);
+const Options *simulator_options(void);
 
 // As ROCr does: tells the system event handler of the process's first fault, and aborts unless it is handled.
 void raise_page_fault(const Agent *agent, Fault fault);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <hsa/hsa_ext_amd.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
@@ -24,12 +25,10 @@ enum {
     HELPER_DELAY = 50000, // instructions after which more threads are worth starting
     SLEEP_COST = 500,
     DEFAULT_MXCSR = 0x1f80,
-    OUT_OF_REGISTERS = 45, // HSA_STATUS_ERROR_OUT_OF_REGISTERS, of hsa_ext_amd.h
 };
 
 typedef struct Scheduler {
     Worker worker;
-    const ScheduleOptions *options;
     uint64_t random, executed, last_change;
     unsigned running, created; // the rest of those created are spare
     Workgroup *groups[MAX_RESIDENT];
@@ -45,7 +44,8 @@ static uint32_t next_random(Scheduler *scheduler) {
 // Under a seed, turns range from nothing to a thousand instructions.
 static int next_budget(Scheduler *scheduler) {
     uint32_t random = next_random(scheduler);
-    return (int)(scheduler->options->seed ? (random >> 4) % (2u << random % 10) : 512 + random % 512);
+    return (int)(scheduler->worker.dispatch->options->seed ? (random >> 4) % (2u << random % 10)
+                                                           : 512 + random % 512);
 }
 
 // Takes the next workgroup, if there is one and the device has room. They start in order, as on hardware.
@@ -84,7 +84,7 @@ static void retire(Scheduler *scheduler, unsigned position) {
 
 // Gives each wave a turn. Returns whether all that ran went to sleep.
 static bool run_round(Scheduler *scheduler, Workgroup *group) {
-    unsigned first = scheduler->options->seed ? next_random(scheduler) : 0;
+    unsigned first = scheduler->worker.dispatch->options->seed ? next_random(scheduler) : 0;
     bool asleep = true;
     address_space_hold();
     for (unsigned i = 0; i < group->wave_count; i++) {
@@ -103,11 +103,10 @@ static bool run_round(Scheduler *scheduler, Workgroup *group) {
     return asleep;
 }
 
-static void work(Dispatch *dispatch, const ScheduleOptions *options, unsigned helpers_allowed);
+static void work(Dispatch *dispatch, unsigned helpers_allowed);
 
-static void *help(void *argument) {
-    const Scheduler *leader = argument;
-    work(leader->worker.dispatch, leader->options, 0);
+static void *help(void *dispatch) {
+    work(dispatch, 0);
     return NULL;
 }
 
@@ -115,7 +114,7 @@ static void start_helpers(Scheduler *scheduler) {
     Dispatch *dispatch = scheduler->worker.dispatch;
     for (; scheduler->helpers_allowed && dispatch->next_group < dispatch->group_count;
          scheduler->helpers_allowed--)
-        if (pthread_create(&scheduler->helpers[scheduler->helper_count], NULL, help, scheduler) == 0)
+        if (pthread_create(&scheduler->helpers[scheduler->helper_count], NULL, help, dispatch) == 0)
             scheduler->helper_count++;
 }
 
@@ -150,11 +149,10 @@ static void schedule_until_fault(Scheduler *scheduler) {
         schedule(scheduler);
 }
 
-static void work(Dispatch *dispatch, const ScheduleOptions *options, unsigned helpers_allowed) {
+static void work(Dispatch *dispatch, unsigned helpers_allowed) {
     _mm_setcsr(DEFAULT_MXCSR); // threads inherit the program's, which may flush denormals
     Scheduler scheduler = {.worker.dispatch = dispatch,
-                           .options = options,
-                           .random = options->seed * 0x9e3779b97f4a7c15 + dispatch->next_group,
+                           .random = dispatch->options->seed * 0x9e3779b97f4a7c15 + dispatch->next_group,
                            .helpers_allowed = helpers_allowed};
     schedule_until_fault(&scheduler);
     for (unsigned i = 0; i < scheduler.created; i++)
@@ -245,18 +243,19 @@ static hsa_status_t check_resources(Dispatch *dispatch) {
     dispatch->granted = descriptor_registers(descriptor, processor, &vgprs);
     unsigned waves_per_simd = (dispatch->waves_per_group + SIMDS_PER_GROUP - 1) / SIMDS_PER_GROUP;
     if (waves_per_simd * vgprs * program->lanes > processor->vgpr_file * processor_native_lanes(processor))
-        return refuse(dispatch, (hsa_status_t)OUT_OF_REGISTERS, "too many VGPRs for its workgroup size",
-                      vgprs);
+        return refuse(dispatch, (hsa_status_t)HSA_STATUS_ERROR_OUT_OF_REGISTERS,
+                      "too many VGPRs for its workgroup size", vgprs);
     return HSA_STATUS_SUCCESS;
 }
 
-hsa_status_t dispatch_run(Dispatch *dispatch, const ScheduleOptions *options) {
+hsa_status_t dispatch_run(Dispatch *dispatch) {
     hsa_status_t status = plan_grid(dispatch);
     if (status == HSA_STATUS_SUCCESS)
         status = check_resources(dispatch);
     if (status != HSA_STATUS_SUCCESS)
         return status;
-    work(dispatch, options, LESSER(options->threads - 1, MAX_HELPERS));
+    const Options *options = dispatch->options;
+    work(dispatch, LESSER(options->threads - 1, MAX_HELPERS));
     if (options->stats_path && !dispatch->faulted && !*dispatch->cancelled)
         append_stats(dispatch, options->stats_path);
     return HSA_STATUS_SUCCESS;

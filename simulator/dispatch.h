@@ -29,9 +29,17 @@ typedef struct Fault {
     uint64_t address; // of a page fault
 } Fault;
 
+typedef struct Options {
+    uint64_t seed;          // 0 for the plain schedule
+    unsigned threads;       // for one dispatch
+    const char *stats_path; // or NULL
+    bool hazards;           // check wait states
+} Options;
+
 struct Dispatch {
     // Set by the caller.
     const Kernel *kernel;
+    const Options *options;
     hsa_kernel_dispatch_packet_t packet;
     uint64_t packet_address, queue_address, id;
     uint64_t device;              // its bit
@@ -47,15 +55,9 @@ struct Dispatch {
     Fault fault;
 };
 
-typedef struct ScheduleOptions {
-    uint64_t seed;          // 0 for the plain schedule
-    unsigned threads;       // for one dispatch
-    const char *stats_path; // or NULL
-} ScheduleOptions;
-
 // Returns the error with which the packet processor refuses the packet, after printing why.
 // Otherwise runs it until it ends, faults or is cancelled.
-hsa_status_t dispatch_run(Dispatch *dispatch, const ScheduleOptions *options);
+hsa_status_t dispatch_run(Dispatch *dispatch);
 
 unsigned descriptor_lanes(const Descriptor *descriptor, const Processor *processor);
 

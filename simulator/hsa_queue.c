@@ -63,13 +63,14 @@ static bool run_kernel(Queue *queue, const hsa_kernel_dispatch_packet_t *packet,
         return fail(queue, HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
     }
     Dispatch dispatch = {.kernel = kernel,
+                         .options = simulator_options(),
                          .packet = *packet,
                          .packet_address = (uintptr_t)packet,
                          .queue_address = (uintptr_t)&queue->shared->queue,
                          .id = id,
                          .device = queue->agent->bit,
                          .cancelled = &queue->cancelled};
-    hsa_status_t status = dispatch_run(&dispatch, schedule_options());
+    hsa_status_t status = dispatch_run(&dispatch);
     executable_release(executable);
     if (status != HSA_STATUS_SUCCESS)
         return fail(queue, status);

@@ -14,7 +14,7 @@ enum { NAME_SIZE = 64, UUID_SIZE = 21, MAX_HANDLERS = 8 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Agent agents[1 + MAX_DEVICES];
 static unsigned agent_count;
-static ScheduleOptions options;
+static Options options;
 static struct {
     hsa_amd_system_event_callback_t callback;
     void *data;
@@ -33,7 +33,7 @@ hsa_agent_t agent_handle(const Agent *agent) {
     return (hsa_agent_t){agent->number + 1};
 }
 
-const ScheduleOptions *schedule_options(void) {
+const Options *simulator_options(void) {
     return &options;
 }
 
@@ -49,9 +49,11 @@ static bool read_number(const char *variable, uint64_t *number) {
 }
 
 static bool read_options(void) {
-    uint64_t threads = 0;
-    if (!read_number("PTX2GCN_SIM_SEED", &options.seed) || !read_number("PTX2GCN_SIM_THREADS", &threads))
+    uint64_t threads = 0, hazards = 0;
+    if (!read_number("PTX2GCN_SIM_SEED", &options.seed) || !read_number("PTX2GCN_SIM_THREADS", &threads) ||
+        !read_number("PTX2GCN_SIM_HAZARDS", &hazards))
         return false;
+    options.hazards = hazards;
     cpu_set_t cores;
     if (!threads) // one thread makes a seed's schedule repeatable
         threads = !options.seed && sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;

@@ -110,10 +110,13 @@ static void run_with_index(Wave *wave, const Instruction *instruction) {
 unsigned wave_run(Wave *wave, int budget) {
     const Program program = *wave->group->dispatch->kernel->program;
     uint64_t *counts = wave->group->worker->counts;
+    bool checks_hazards = wave->group->dispatch->options->hazards && program.processor->generation == 9;
     unsigned executed = 0;
     for (wave->budget = budget; wave->budget > 0; wave->budget--, executed++) {
         const Instruction *instruction = wave->current = fetch(wave, &program);
         wave_check_registers(wave, instruction->needs);
+        if (checks_hazards)
+            check_hazards(wave, instruction);
         wave->pc += instruction->size;
         counts[instruction->category]++;
         if ((wave->mode & MODE_GPR_INDEX) && instruction->category == CATEGORY_VECTOR)

@@ -28,7 +28,7 @@ enum {
 enum { ROUND_NEAREST, ROUND_UP, ROUND_DOWN, ROUND_TO_ZERO };
 enum { KEEP_INPUT_DENORMALS = 1, KEEP_OUTPUT_DENORMALS = 2 };
 
-enum { MAX_LANES = 64, NO_LANE = -1 };
+enum { MAX_LANES = 64, NO_LANE = -1, HISTORY_LENGTH = 5 };
 
 struct Wave {
     uint32_t s[SCALAR_SLOTS];
@@ -48,6 +48,7 @@ struct Wave {
     uint32_t scratch_size;
     uint64_t scratch_address; // what FLAT_SCRATCH and the scratch buffer must point to
     const Instruction *current;
+    const Instruction *history[HISTORY_LENGTH]; // newest first, kept by check_hazards
     // For finding deadlocks: how many turns the workgroup's activity has stood at this value.
     uint64_t quiet_activity, quiet_turns;
     struct Snapshot *snapshot;

@@ -28,6 +28,9 @@ static inline bool wave_is_runnable(const Wave *wave) {
 // Runs until the wave has used its budget, sleeps, waits or ends. Returns the number of instructions.
 unsigned wave_run(Wave *wave, int budget);
 
+// Faults if a GFX9 instruction follows too closely on one that it depends on.
+void check_hazards(Wave *wave, const Instruction *second);
+
 // Called after each of a wave's turns, to notice a loop that nothing in it can end.
 void watch_for_stall(Wave *wave);
 // Faults if every live wave is stalled or at the barrier.

@@ -200,6 +200,7 @@ static void start_wave(Wave *wave, unsigned active_lanes) {
     wave->granted = dispatch->granted;
     wave->ended = false;
     wave->current = NULL;
+    memset(wave->history, 0, sizeof wave->history);
     wave->barriers_signalled = wave->barriers_awaited = 0;
     wave->mode = field(resources, 12, 8) | field(resources, 26, 1) * MODE_FP16_OVERFLOW;
     if (wave->processor->generation < 12)

@@ -14,6 +14,7 @@ v_ffbh_u32 v0, v3; v0 == (32 - lane.bit_length() if lane else -1); v_ffbh_i32 v0
 v_med3_i32 v0, v3, -1, 5; v0 == min(lane, 5); v_med3_u32 v0, v3, -1, 5; v0 == max(lane, 5)
 v_sad_u8 v0, v2, 0, 1; v0 == 0xfe + 0xdc + 0xba + 0x98 + 1
 v_lerp_u8 v0, v2, -1, 1; v0 == 0xfeeddccc
+v_xad_u32 v0, v3, 1, 5; v0 == (lane ^ 1) + 5
 v[4:5] = 0x123456789; v_lshlrev_b64 v[4:5], v3, v[4:5]; v[4:5] == 0x123456789 << lane
 v_dot4_u32_u8 v0, v2, v2, 0; v0 == 0xfe**2 + 0xdc**2 + 0xba**2 + 0x98**2
 v_dot4_u32_u8 v0, v2, v2, -2 clamp; v0 == -1
