@@ -44,8 +44,8 @@ void emit_float_arithmetic(Emitter *e) {
     Arithmetic arithmetic = count == 3 ? FLOAT_FMA : op->opcode == OP_mul ? FLOAT_MULTIPLY : FLOAT_ADD;
     bool bfloat = is_bfloat(op->types[0]);
     FloatMode mode = {rounding_of(op), .flush = HAS(op, ftz), .may_fuse = !HAS(op, rn) && !bfloat};
-    Value result =
-        bfloat && count == 3 ? bfloat_fma(e, operands) : float_arithmetic(e, arithmetic, operands, mode);
+    Value result = bfloat && count == 3 && HAS(op, rn) ? bfloat_fma(e, operands)
+                                                       : float_arithmetic(e, arithmetic, operands, mode);
     if (HAS(op, oob)) {
         Value outside = is_out_of_bounds(e, operands[0]);
         outside = build_or(e, outside, is_out_of_bounds(e, operands[1]));
@@ -55,7 +55,7 @@ void emit_float_arithmetic(Emitter *e) {
         result = saturate_float(e, result);
     if (HAS(op, relu))
         result = clear_negative(e, result);
-    write_operand(e, 0, bfloat ? narrow_to_bfloat(e, result, ROUND_NEAREST) : result);
+    write_operand(e, 0, bfloat ? narrow_to_bfloat(e, result, mode.rounding) : result);
 }
 
 void emit_float_sign(Emitter *e) {

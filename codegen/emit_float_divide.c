@@ -23,9 +23,10 @@ static Value redirect(Emitter *e, Value nearest, Value product, Value factor, Va
 
 // No quotient is so close below the least normal number that it would round up to it at full precision.
 static Value flush_quotient(Emitter *e, Value quotient, Value a, Value b) {
-    if (e->unit->flush_f32)
+    bool is_single = e->op->types[0] == TYPE_f32;
+    if (is_single && e->unit->flush_f32)
         return flush_subnormals(e, quotient);
-    Value scaled = build_ldexp(e, build_fabs(e, a), constant_i32(e, 126));
+    Value scaled = build_ldexp(e, build_fabs(e, a), constant_i32(e, is_single ? 126 : 1022));
     return zero_where(e, build_fcmp(e, LLVMRealOLT, scaled, build_fabs(e, b)), quotient);
 }
 
