@@ -14,6 +14,13 @@ static const SmallFormat *format_of(Type packed) {
     return format;
 }
 
+// A NaN gives `high`.
+static Value clamp_float(Emitter *e, Value value, double low, double high) {
+    Value least = constant_float_like(value, low), greatest = constant_float_like(value, high);
+    value = call_like(e, "minimumnum", VALUES(value, greatest));
+    return call_like(e, "maximumnum", VALUES(value, least));
+}
+
 // The instruction's sources as f32, the one for the result's lowest bits first. Gives how many.
 static unsigned read_sources(Emitter *e, Value *sources) {
     unsigned count = type_info[e->op->types[0]].elements;
@@ -51,10 +58,28 @@ static Value random_bits(Emitter *e, unsigned element) {
                        : build_and_by(e, random, 0xffff);
 }
 
+// The hardware does not saturate, and has NaNs of its own. So a NaN goes in as the limit, whose code is
+// within the bits of NVIDIA's NaN.
+static Value narrow_pair_in_hardware(Emitter *e, Value *values, const SmallFormat *format) {
+    Value zero = constant_i32(e, 0), nans[2], upper_word = constant_bool(e, false);
+    for (unsigned i = 0; i < 2; i++) {
+        nans[i] = build_select(e, is_nan(e, values[i]), constant_i32(e, format->nan << 8 * i), zero);
+        values[i] = clamp_float(e, values[i], -format->limit, format->limit);
+    }
+    const char *name = format->type == TYPE_e4m3 ? "amdgcn.cvt.pk.fp8.f32" : "amdgcn.cvt.pk.bf8.f32";
+    Value codes = call_intrinsic(e, name, e->i32, VALUES(values[0], values[1], zero, upper_word));
+    return build_resize(e, build_or(e, codes, build_or(e, nans[0], nans[1])), 16, false);
+}
+
 void emit_convert_to_small(Emitter *e) {
     const SmallFormat *format = format_of(e->op->types[0]);
     Value values[4] = {0};
     unsigned count = read_sources(e, values);
+    if (count == 2 && format->exponent_bits + format->mantissa_bits == 7 &&
+        target_can(e->target, CAN_CONVERT_FP8)) {
+        write_operand(e, 0, narrow_pair_in_hardware(e, values, format));
+        return;
+    }
     for (unsigned i = 0; i < count; i++)
         values[i] = encode_small(e, values[i], format, HAS(e->op, rs) ? random_bits(e, i) : NULL, 16);
     write_packed(e, values, count);
@@ -142,10 +167,7 @@ void emit_convert_to_fixed(Emitter *e) {
     Value values[4] = {0};
     unsigned count = read_sources(e, values);
     for (unsigned i = 0; i < count; i++) {
-        Value value = apply_scale(e, values[i], i, true, 6);
-        // The minimum comes first, to make a NaN the greatest number.
-        value = float_extreme(e, value, constant_float_like(value, 127), false, false, false);
-        value = float_extreme(e, value, constant_float_like(value, -128), true, false, false);
+        Value value = clamp_float(e, apply_scale(e, values[i], i, true, 6), -128, 127);
         value = call_like(e, "roundeven", VALUES(value));
         values[i] = build_and_by(e, LLVMBuildFPToSI(e->builder, value, e->i32, ""), 0xff);
     }

@@ -17,7 +17,8 @@ enum {
     RDNA1 = RDNA | CAN_XNACK | CAN_MEMTIME,
     RDNA2 = RDNA | CAN_MEMTIME | DOTS,
     RDNA3 = RDNA | CAN_ATOMIC_ADD_F32 | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA | HAS_TRANS_USE_HAZARD,
-    RDNA4 = RDNA | CAN_ATOMIC_ADD_F32 | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA_HALVED | CAN_MINIMUM,
+    RDNA4 = RDNA | CAN_ATOMIC_ADD_F32 | CAN_DOT4_MIXED | CAN_DOT2_F16 | CAN_WMMA_HALVED | CAN_MINIMUM |
+            CAN_CONVERT_FP8,
     KIB = 1024,
 };
 
@@ -35,7 +36,8 @@ const Processor processors[] = {
     {"gfx90a", "cdna2", NULL, 9010, 64, 64 * KIB, CDNA2, &cdna2_simd},
     {"gfx90c", "gcn5", "gfx9-generic", 9012, 64, 64 * KIB, GCN5, &gcn5_simd},
     {"gfx942", "cdna3", "gfx9-4-generic", 9402, 64, 64 * KIB, CDNA3, &cdna2_simd},
-    {"gfx950", "cdna4", "gfx9-4-generic", 9500, 64, 160 * KIB, CDNA3 | CAN_CONVERT_BF16, &cdna2_simd},
+    {"gfx950", "cdna4", "gfx9-4-generic", 9500, 64, 160 * KIB, CDNA3 | CAN_CONVERT_BF16 | CAN_CONVERT_FP8,
+     &cdna2_simd},
     {"gfx1010", "rdna1", "gfx10-1-generic", 10100, 32, 64 * KIB, RDNA1, &rdna1_simd},
     {"gfx1011", "rdna1", "gfx10-1-generic", 10101, 32, 64 * KIB, RDNA1 | DOTS, &rdna1_simd},
     {"gfx1012", "rdna1", "gfx10-1-generic", 10102, 32, 64 * KIB, RDNA1 | DOTS, &rdna1_simd},

@@ -28,6 +28,7 @@ enum {
     CAN_SHIFT_ADD_64 = 1 << 19,        // v_lshl_add_u64
     CAN_CONVERT_BF16 = 1 << 24,        // v_cvt_pk_bf16_f32
     HAS_TRANS_USE_HAZARD = 1 << 25,    // a transcendental result must be waited for
+    CAN_CONVERT_FP8 = 1 << 26,         // v_cvt_pk_fp8_f32, to the same formats as PTX
 };
 
 // What limits the waves that a SIMD holds.
