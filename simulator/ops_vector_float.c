@@ -56,11 +56,9 @@ static uint64_t median(uint64_t a, uint64_t b, uint64_t c, unsigned width, uint3
 }
 
 // The sine of so many turns, with a quarter turn added for the cosine. Exact at each quarter.
-static float sine_of_turns(float turns, unsigned quarter, const Processor *processor) {
+static float sine_of_turns(float turns, unsigned quarter) {
     if (!isfinite(turns))
         return turns - turns;
-    if (processor->generation == 9 && fabsf(turns) > 256) // outside GFX9's domain
-        return (float)quarter;
     if (turns == 0)
         return quarter ? 1 : turns;
     double quarters = 4 * remainder(turns, 1), whole = round(quarters), angle = (quarters - whole) * M_PI_2;
@@ -129,8 +127,8 @@ COMMON(f64, F64, 64, );
     VECTOR1(v_rsq_##type, T, T, approximation, (float)(1 / sqrt((double)a)));                                \
     VECTOR1(v_exp_##type, T, T, approximation, exp2f(a));                                                    \
     VECTOR1(v_log_##type, T, T, approximation, log2f(a));                                                    \
-    VECTOR1(v_sin_##type, T, T, ROUNDS_NEAREST, sine_of_turns(a, 0, context->processor));                    \
-    VECTOR1(v_cos_##type, T, T, ROUNDS_NEAREST, sine_of_turns(a, 1, context->processor))
+    VECTOR1(v_sin_##type, T, T, ROUNDS_NEAREST, sine_of_turns(a, 0));                    \
+    VECTOR1(v_cos_##type, T, T, ROUNDS_NEAREST, sine_of_turns(a, 1))
 NARROW(f16, F16, F16_BITS, 16, ROUNDS_NEAREST);
 NARROW(f32, F32, F32_BITS, 32, ROUNDS_NEAREST | FLUSHES);
 VECTOR1(v_rcp_f64, F64, F64, ROUNDS_NEAREST, coarse(1 / a));
