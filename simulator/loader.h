@@ -21,7 +21,7 @@ typedef struct Image {
 } Image;
 
 // Fills a zeroed image, which must be released whatever the result.
-hsa_status_t image_load(Image *image, const Agent *agent, const uint8_t *file, size_t size);
+hsa_status_t image_load(Image *image, const Agent *agent, const uint8_t *bytes, size_t size);
 void image_release(Image *image);
 
 const Symbol *image_symbol(const Image *image, const char *name);
