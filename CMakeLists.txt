@@ -11,8 +11,11 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptx2gcn)
-# Leaves room for the relative search path that packaging/finish_install.cmake writes.
-set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../lib/ptx2gcn/simulator)
+# The build tree has the installed tree's shape and search paths. Otherwise CMake pads them with empty entries,
+# which the loader reads as the current folder.
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../lib/ptx2gcn)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 add_compile_options(-Wall -Wextra -Werror -ffunction-sections -fdata-sections)
@@ -25,10 +28,7 @@ add_link_options(LINKER:--gc-sections)
 
 find_package(LLVM 22.1 REQUIRED CONFIG)
 include(Sanitizers)
-add_subdirectory(cmake/package)
 
-foreach(folder abi ir frontend passes codegen driver runtime_stub simulator test packaging)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder abi ir frontend passes codegen driver runtime_stub simulator cmake/package test packaging)
+  add_subdirectory(${folder})
 endforeach()

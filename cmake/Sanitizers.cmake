@@ -17,5 +17,5 @@ if(PTX2GCN_SANITIZE)
   add_compile_options(-fsanitize=${PTX2GCN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
     -gline-tables-only)
   add_link_options(-fsanitize=${PTX2GCN_SANITIZE} -shared-libsan)
-  list(APPEND CMAKE_BUILD_RPATH ${runtime_folder})
+  list(APPEND CMAKE_INSTALL_RPATH ${runtime_folder})
 endif()

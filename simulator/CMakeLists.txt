@@ -48,12 +48,12 @@ target_include_directories(ptx2gcn-sim SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${HSA
 target_compile_options(ptx2gcn-sim PRIVATE -ffp-contract=off -fno-math-errno -fno-strict-aliasing
                                            -fno-semantic-interposition)
 
-# LLVM is linked statically and hidden, since the program may bring an LLVM of its own. The library stays
+# LLVM and libstdc++ are linked statically and hidden, since the program may bring its own. The library stays
 # loaded, because its threads outlive any dlclose.
 llvm_map_components_to_libnames(disassembler AMDGPUDisassembler AMDGPUDesc AMDGPUInfo)
 target_link_libraries(ptx2gcn-sim PRIVATE ${disassembler} Threads::Threads m)
 target_link_options(ptx2gcn-sim PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    LINKER:--as-needed LINKER:-z,nodelete)
+                    -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:-z,nodelete)
 set_target_properties(ptx2gcn-sim PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS
                                              ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 install(TARGETS ptx2gcn-sim LIBRARY DESTINATION lib/ptx2gcn COMPONENT simulator)
