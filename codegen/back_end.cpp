@@ -119,7 +119,7 @@ class FilteringPassManager : public legacy::PassManager {
             legacy::PassManager::add(new LateRewriter(job));
         if (name == "branch-relaxation")
             legacy::PassManager::add(new SpillDetector(job.spilled));
-        if (is_contained(skipped_passes, name))
+        if (is_contained(skipped_passes, name) || (name == "early-machinelicm" && job.keeps_invariants))
             delete pass;
         else
             legacy::PassManager::add(pass);

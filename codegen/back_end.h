@@ -19,7 +19,8 @@ typedef struct BackEndJob {
     // If set, runs on each function after the last pass that would fold what it builds.
     void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
     void *context;
-    bool spilled; // set if a kernel ran out of registers
+    bool keeps_invariants; // inside their loops
+    bool spilled;          // set if a kernel ran out of registers
 } BackEndJob;
 
 // The caller disposes of the buffer.

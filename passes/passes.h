@@ -57,6 +57,7 @@ typedef struct UnitFacts {
     bool flush_f32;           // the wave's mode flushes f32 subnormals
     bool fuses_halves;        // an f16 product may fuse with a sum
     bool multiplies_matrices; // holds mma or wmma
+    bool has_long_dispatch_loop;
 } UnitFacts;
 
 // Fills in the rest of `unit`. False after errors.

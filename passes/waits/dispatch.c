@@ -15,6 +15,8 @@
 // States at block barriers count down from here, so that one comparison leaves them out.
 #define DONE UINT32_MAX
 
+enum { LONG_LOOP_STATES = 32 };
+
 typedef struct Dispatcher {
     Waits *w;
     Rewriter r;
@@ -230,6 +232,7 @@ static void number_states(Dispatcher *d, const Meetings *meetings) {
         plan_meeting(&d->r, d->w, *meeting);
     }
     d->first_barrier_state = high;
+    d->w->unit->has_long_dispatch_loop |= low + (DONE - high) > LONG_LOOP_STATES;
 }
 
 static void hoist(Dispatcher *d) {
