@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/launch.h"
+
 typedef struct KernelParameter {
     uint32_t offset, size;
 } KernelParameter;
@@ -32,10 +34,6 @@ typedef struct CodeVariable {
     uint32_t kind;      // VARIABLE_* of launch.h; zero for an ordinary variable
     uint32_t alignment; // known where `kind` is set
 } CodeVariable;
-
-typedef struct MissingKernel {
-    const char *name, *reason;
-} MissingKernel;
 
 // Each array is sorted by name. The names of variables and missing kernels point into the image.
 typedef struct CodeObject {

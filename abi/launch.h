@@ -78,3 +78,6 @@ typedef struct VariableNote {
 } VariableNote;
 
 // NOTE_MISSING_KERNEL, from --keep-going, is two strings: the kernel's name, and why it was not built.
+typedef struct MissingKernel {
+    const char *name, *reason;
+} MissingKernel;

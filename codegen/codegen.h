@@ -1,6 +1,7 @@
 // Compiles one unit for one target: our passes, LLVM IR, LLVM's pipeline, machine code.
 #pragma once
 
+#include "abi/launch.h"
 #include "ir/ir.h"
 #include "ir/targets.h"
 
@@ -35,10 +36,6 @@ Codegen *codegen_create(const CodegenOptions *options);
 // unit's arena. False after errors.
 bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnostics *diagnostics,
                   Bytes *output);
-
-typedef struct MissingKernel {
-    const char *name, *reason;
-} MissingKernel;
 
 // An object that holds only the notes for kernels that --keep-going left out.
 bool codegen_missing_kernels(Codegen *codegen, Arena *arena, const MissingKernel *kernels, size_t count,

@@ -4,12 +4,13 @@ find_library(LLD_ELF_LIBRARY lldELF HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 
 add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c elf_rewrite.c files.c host_program.c inputs.c
-                              machine.c program.c report.c workers.c)
+                              machine.c program.c report.c resources.c workers.c)
 target_link_libraries(ptx_driver PUBLIC ptx_frontend ptx_passes)
 target_compile_definitions(ptx_driver PUBLIC PTX2GCN_VERSION="${PROJECT_VERSION}")
 target_link_options(ptx_driver INTERFACE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
-add_executable(ptx2gcn build.c link.c link_text.c llvm_extras.cpp main.c options.c post_step.c unit_tasks.c)
+add_executable(ptx2gcn build.c link.c link_text.c llvm_extras.cpp main.c options.c post_step.c unit_tasks.c
+                       verbose.c)
 target_include_directories(ptx2gcn SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(llvm_libraries amdgpuasmparser amdgpucodegen debuginfodwarf dtlto irreader linker lto
                                 option)
@@ -32,12 +33,12 @@ target_compile_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all)
 target_link_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(ptx2gcn-redirect PRIVATE ${CMAKE_DL_LIBS})
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/abi/bundle.h)
-  return()
-endif()
 add_executable(ptx2gcn-run run_main.c)
 target_link_libraries(ptx2gcn-run PRIVATE ptx_driver)
+set_target_properties(ptx2gcn-run PROPERTIES LINKER_LANGUAGE CXX)
 add_dependencies(ptx2gcn-run ptx2gcn-redirect)
 
 install(TARGETS ptx2gcn-run COMPONENT runtime)
 install(TARGETS ptx2gcn-redirect DESTINATION lib/ptx2gcn COMPONENT runtime)
+
+add_subdirectory(info)

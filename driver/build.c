@@ -7,6 +7,7 @@
 #include "driver/link.h"
 #include "driver/report.h"
 #include "driver/unit_tasks.h"
+#include "driver/verbose.h"
 
 enum {
     BATCH_SIZE = 16 << 20,   // bytes of PTX whose IR is held at once
@@ -271,5 +272,7 @@ Product *build_programs(Arena *arena, const Options *options, const Programs *pr
     while (compile_batch(&build))
         continue;
     link_jobs(&build);
+    for (uint32_t i = 0; options->verbose && i < programs->count; i++)
+        describe_product(arena, options, &products[i]);
     return products;
 }

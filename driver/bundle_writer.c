@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "abi/bundle.h"
+
 static void put_number(FILE *stream, uint64_t number) {
     fwrite(&number, sizeof number, 1, stream);
 }
@@ -16,7 +18,7 @@ static void put_record(FILE *stream, size_t offset, size_t size, const char *nam
 
 static Bytes make_header(Arena *arena, const Targets *targets, const Bytes *code_objects, size_t offset) {
     TextBuffer header;
-    fputs("__CLANG_OFFLOAD_BUNDLE__", text_open(&header));
+    fputs(BUNDLE_MAGIC, text_open(&header));
     put_number(header.stream, targets->count + 1);
     // clang's tools insist on a host entry, which hipcc leaves empty too.
     put_record(header.stream, offset, 0, "host-x86_64-unknown-linux-gnu-");

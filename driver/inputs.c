@@ -4,12 +4,13 @@
 #include <ar.h>
 #include <string.h>
 
+#include "abi/bundle.h"
+
 static const struct {
     const char *start, *message;
 } other_formats[] = {
     {ARMAG, "this is a static library; run ptx2gcn on the program that links it, or on its objects"},
-    {"__CLANG_OFFLOAD_BUNDLE__",
-     "this is already a fat binary for AMD GPUs; ptx2gcn-info lists what it holds"},
+    {BUNDLE_MAGIC, "this is already a fat binary for AMD GPUs; ptx2gcn-info lists what it holds"},
     {"BC\xC0\xDE", "this is LLVM bitcode, not PTX"},
     {"\xFF\xFE", "this is UTF-16 text; save it as UTF-8"},
     {"\xFE\xFF", "this is UTF-16 text; save it as UTF-8"},

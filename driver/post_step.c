@@ -58,7 +58,7 @@ bool post_step(Arena *arena, const Options *options, Input *input, Pieces *outpu
     if (!input->modules.count) {
         if (!findings.count && !links_cuda(arena, &input->elf))
             return report_error(name, "the file holds no CUDA device code, and does not link CUDA");
-        report_warning(name, "the file holds no CUDA device code, so it is left as it is");
+        report_note(name, "the file holds no CUDA device code, so it is left as it is");
         PUSH(arena, *output, (Bytes){input->file.data, input->file.size});
         return true;
     }

@@ -1,0 +1,31 @@
+// Any bytes as a fat binary or a code object, as the runtime stub reads them.
+#include <stdlib.h>
+
+#include "abi/bundle.h"
+#include "abi/code_object.h"
+
+static void read_code_object(const void *image, size_t size) {
+    if (code_object_size(image, size) > size)
+        abort();
+    CodeObject object;
+    if (!code_object_read(&object, image, size))
+        for (size_t i = 0; i < object.kernel_count; i++)
+            if (!code_object_kernel(&object, object.kernels[i].name))
+                abort();
+    code_object_free(&object);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Bundle bundle;
+    if (!is_bundle(data, size)) {
+        read_code_object(data, size);
+    } else if (!bundle_open(&bundle, data, size)) {
+        Target device;
+        BundleEntry entry;
+        target_parse(&device, "gfx942:sramecc+:xnack-");
+        bundle_choose(bundle, &device, &entry);
+        while (bundle_next(&bundle, &entry))
+            read_code_object(entry.code, entry.size);
+    }
+    return 0;
+}
