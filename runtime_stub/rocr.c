@@ -1,13 +1,12 @@
 // Finds the HSA library and resolves the functions of hsa_functions.def in it.
 #include "runtime_stub/rocr.h"
 
+#include "abi/rocm.h"
 #include "runtime_stub/support.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define ROCR_LIBRARY "libhsa-runtime64.so.1"
 
 HsaFunctions hsa;
 
@@ -26,15 +25,6 @@ static void *open_and_free(char *path) {
     return library;
 }
 
-// AMD's packages install under /opt/rocm, which is not always on the loader's path.
-static void *open_rocr(void) {
-    const char *root = getenv("ROCM_PATH");
-    void *library = root && *root ? open_and_free(formatted("%s/lib/" ROCR_LIBRARY, root)) : NULL;
-    if (!library)
-        library = dlopen(ROCR_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-    return library ? library : dlopen("/opt/rocm/lib/" ROCR_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-}
-
 Status rocr_no_device(const char *reason) {
     return complain(ERROR_NO_DEVICE, "no AMD GPU (%s); set PTX2GCN_DEVICE=sim:gfx1100 to use the simulator",
                     reason);
@@ -48,7 +38,7 @@ Status rocr_start(void) {
                         "PTX2GCN_DEVICE is '%s'; expected a list such as sim:gfx1100,sim:gfx942, or nothing "
                         "for ROCm's devices",
                         choice);
-    void *library = is_simulated ? open_and_free(beside_stub("libptx2gcn-sim.so")) : open_rocr();
+    void *library = is_simulated ? open_and_free(beside_stub("libptx2gcn-sim.so")) : open_rocm_runtime();
     if (!library)
         return is_simulated ? complain(ERROR_NO_DEVICE, "cannot load the simulator: %s", dlerror())
                             : rocr_no_device("ROCm's " ROCR_LIBRARY " is not installed");

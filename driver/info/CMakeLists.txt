@@ -14,7 +14,7 @@ add_custom_command(
 set_source_files_properties(self_test.c PROPERTIES OBJECT_DEPENDS ${data} COMPILE_DEFINITIONS
   "SELF_TEST_DATA=\"${data}\"")
 
-add_executable(ptx2gcn-info cuda_driver.c describe_file.c describe_machine.c json.c main.c self_test.c)
+add_executable(ptx2gcn-info api_support.c cuda_driver.c describe_file.c describe_machine.c json.c main.c self_test.c)
 target_link_libraries(ptx2gcn-info PRIVATE ptx_driver ${Z_LIBRARY} ${CMAKE_DL_LIBS})
 # For the C++ runtime's demangler.
 set_target_properties(ptx2gcn-info PROPERTIES LINKER_LANGUAGE CXX)

@@ -3,6 +3,7 @@
 
 #include "abi/bundle.h"
 #include "driver/host_program.h"
+#include "driver/info/api_support.h"
 #include "driver/info/info.h"
 #include "driver/resources.h"
 
@@ -160,7 +161,7 @@ static void describe_programs(Report *report, const Input *input) {
 
 static void check_host_program(Report *report, const Input *input) {
     Arena *arena = report->arena;
-    Strings findings = check_libraries(arena, input);
+    Strings findings = check_libraries(arena, input), calls = unsupported_calls(arena, &input->elf);
     if (has_static_cudart(arena, &input->elf))
         add_problem(report, "%s", static_cudart_message);
     else if (!input->modules.count)
@@ -168,6 +169,8 @@ static void check_host_program(Report *report, const Input *input) {
             links_cuda(arena, &input->elf) ? ", but links CUDA" : "");
     FOR_EACH (finding, findings)
         add_problem(report, "%s", *finding);
+    FOR_EACH (call, calls)
+        add_problem(report, "it calls %s, which is not supported", *call);
 }
 
 static void describe_kind(Report *report, const char *name, const char *kind) {
