@@ -51,9 +51,12 @@ static int next_budget(Scheduler *scheduler) {
 // Takes the next workgroup, if there is one and the device has room. They start in order, as on hardware.
 static bool admit(Scheduler *scheduler) {
     Dispatch *dispatch = scheduler->worker.dispatch;
-    uint64_t index = dispatch->group_count;
-    if (atomic_fetch_add(&dispatch->resident, 1) < dispatch->capacity)
-        index = atomic_fetch_add(&dispatch->next_group, 1);
+    uint64_t resident = dispatch->resident;
+    do {
+        if (resident == dispatch->capacity)
+            return false;
+    } while (!atomic_compare_exchange_weak(&dispatch->resident, &resident, resident + 1));
+    uint64_t index = atomic_fetch_add(&dispatch->next_group, 1);
     if (index >= dispatch->group_count) {
         atomic_fetch_sub(&dispatch->resident, 1);
         return false;

@@ -62,8 +62,8 @@ SPECIALISED const uint32_t *adjust(const Operand *source, Type type, const uint3
         Eight value = from[block] << above;
         value = source->sign_extend ? (Eight)((SignedEight)value >> spare) : value >> spare;
         if (source->rearrange)
-            value = (source->rearrange & 1 ? value >> 16 : value & 0xffff) |
-                    (source->rearrange & 2 ? value << 16 : value & 0xffff0000);
+            value = (value >> 16 * (source->rearrange & 1) & 0xffff) |
+                    (value << 8 * (source->rearrange & 2) & 0xffff0000);
         to[block] = (value & ~source->clear) ^ source->flip;
     }
     if (source->widen_half)

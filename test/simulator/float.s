@@ -36,6 +36,8 @@ v2 = pk(2, -3); v_pk_mul_f16 v0, v2, 2.0 op_sel_hi:[1,0] neg_hi:[1,0]; v0 == pk(
 v3 = 0.5; v_fma_mix_f32 v0, |v2|, v2, -v3 op_sel:[1,0,0] op_sel_hi:[1,1,0]; v0 == 5.5
 v0 = 7; v_fma_mixhi_f16 v0, v3, v3, v2 op_sel_hi:[0,0,1]; v0 == h(2.25) << 16 | 7
 v_dot2_f32_f16 v0, v2, v2, v3; v0 == 13.5
+.case gfx906
+v2 = pk(2, -3); v_dot2_f32_f16 v0, v2, v2, 0 op_sel:[1,0,0] op_sel_hi:[0,1,1]; v0 == -12.0
 
 // NaNs and zeros in min, max and med3.
 .case all
