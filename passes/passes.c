@@ -18,6 +18,7 @@ static void start_facts(UnitFacts *unit) {
 #define PASS(name) {#name, name}
 
 static const Pass passes[] = {
+    PASS(lower_reserved_shared),
     PASS(lower_waits),
     PASS(lower_barrier_reductions),
     // Lowerings go above this line, and analyses below it.

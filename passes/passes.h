@@ -70,6 +70,7 @@ void analyse_float_mode(UnitFacts *unit);
 // The LDS that a kernel with counted barriers takes for them.
 enum { COUNTED_BARRIER_BYTES = 272 };
 
+void lower_reserved_shared(UnitFacts *unit);
 void lower_waits(UnitFacts *unit);
 void lower_barrier_reductions(UnitFacts *unit);
 
