@@ -139,8 +139,9 @@ void emit_convert_float(Emitter *e) {
     Value value = read_float(e, 1);
     if (HAS(op, rni) || HAS(op, rzi) || HAS(op, rmi) || HAS(op, rpi))
         value = round_to_integral(e, value);
-    else if (HAS(op, ftz) && (from == TYPE_f32 || from == TYPE_bf16))
-        value = to == TYPE_f64 || to == TYPE_f16 ? flush_operand(e, value) : flush_subnormals(e, value);
+    else if (HAS(op, ftz) && (from == TYPE_f32 || from == TYPE_bf16) &&
+             to != TYPE_f16) // the GPU ignores that one
+        value = to == TYPE_f64 ? flush_operand(e, value) : flush_subnormals(e, value);
 
     if (to != from)
         write_rounded(e, from == TYPE_f16 ? widen_half(e, value) : value, rounding_of(op));

@@ -26,6 +26,11 @@ static Value shift_amount(Emitter *e, Value b) {
     return HAS(e->op, wrap) ? build_and_by(e, b, 31) : build_min(e, b, constant_like(b, 32), false);
 }
 
+static Value keep_signed_bits(Emitter *e, Value value, unsigned bits) {
+    unsigned dropped = bits_of(value) - bits;
+    return build_ashr_by(e, build_shl_by(e, value, dropped), dropped);
+}
+
 // On signed integers, or vectors of them, that are wide enough for the exact result.
 static Value operate(Emitter *e, Value a, Value b) {
     switch ((Primary)primaries[e->op->opcode]) {
@@ -49,9 +54,9 @@ static Value operate(Emitter *e, Value a, Value b) {
     case COMPARE:
         return LLVMBuildZExt(e->builder, build_icmp(e, integer_relation(e->op, true), a, b), LLVMTypeOf(a),
                              "");
-    case SHIFT_LEFT: { // the intermediate result has 34 bits
+    case SHIFT_LEFT: { // saturation sees only 34 bits
         Value shifted = build_shl(e, a, shift_amount(e, b));
-        return build_ashr_by(e, build_shl_by(e, shifted, 30), 30);
+        return HAS(e->op, sat) ? keep_signed_bits(e, shifted, 34) : shifted;
     }
     case SHIFT_RIGHT:
         return build_ashr(e, a, shift_amount(e, b));
@@ -96,6 +101,16 @@ static Value merge_part(Emitter *e, Value value, Value other) {
     return build_or(e, value, build_and_by(e, other, ~mask));
 }
 
+// As the GPU does it, which is not as the manual says: a sum wraps first, and the instruction's first type
+// decides how both sides compare.
+static Value second_extreme(Emitter *e, Value value) {
+    bool is_signed = type_is_signed(e->op->types[0]);
+    if (e->op->opcode == OP_vadd || e->op->opcode == OP_vsub)
+        value = keep_signed_bits(e, value, 32);
+    Value c = build_resize(e, read_operand(e, 3), 64, is_signed);
+    return (HAS(e->op, min) ? build_min : build_max)(e, value, c, is_signed);
+}
+
 void emit_scalar_video(Emitter *e) {
     if (!has_scalar_selectors(e))
         return;
@@ -113,7 +128,7 @@ void emit_scalar_video(Emitter *e) {
     if (HAS(op, add))
         value = build_add(e, value, read_part(e, 3));
     else if (has_second)
-        value = (HAS(op, min) ? build_min : build_max)(e, value, read_part(e, 3), true);
+        value = second_extreme(e, value);
     else if (result->selector_length)
         value = merge_part(e, value, read_part(e, 3));
     write_operand(e, 0, build_resize(e, value, 32, false));
@@ -130,15 +145,15 @@ void emit_vmad(Emitter *e) {
     }
     bool is_signed =
         type_is_signed(operands[1].type) || type_is_signed(operands[2].type) || negates_product || negates_c;
-    // Only saturation can see beyond 64 bits.
-    unsigned bits = HAS(e->op, sat) ? 128 : 64;
-    Value a = build_resize(e, read_part(e, 1), bits, true), b = build_resize(e, read_part(e, 2), bits, true);
-    Value product = build_mul(e, a, b), c = build_resize(e, read_operand(e, 3), bits, is_signed);
+    // Unlike the manual, the GPU takes every whole word as signed.
+    Value a = keep_signed_bits(e, read_part(e, 1), 32), b = keep_signed_bits(e, read_part(e, 2), 32);
+    Value product = build_mul(e, a, b), c = build_resize(e, read_operand(e, 3), 64, true);
     Value sum =
         negates_product ? build_sub(e, c, product) : (negates_c ? build_sub : build_add)(e, product, c);
     if (has_word(e->op, "po"))
         sum = build_add_by(e, sum, 1);
-    sum = build_ashr_by(e, sum, has_word(e->op, "shr7") ? 7 : has_word(e->op, "shr15") ? 15 : 0);
+    unsigned scale = has_word(e->op, "shr7") ? 7 : has_word(e->op, "shr15") ? 15 : 0;
+    sum = (is_signed ? build_ashr_by : build_lshr_by)(e, sum, scale);
     if (HAS(e->op, sat))
         sum = clamp_to_bits(e, sum, 32, is_signed);
     write_operand(e, 0, build_resize(e, sum, 32, false));

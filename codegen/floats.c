@@ -128,7 +128,6 @@ Value clear_negative(Emitter *e, Value value) {
 
 Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed) {
     uint64_t greatest = UINT64_MAX >> (64 - bits + is_signed);
-    Value high = constant_like(value, greatest),
-          low = is_signed ? build_not(e, high) : constant_like(value, 0);
+    Value high = constant_like(value, greatest), low = constant_like(value, is_signed ? ~greatest : 0);
     return build_min(e, build_max(e, value, low, true), high, true);
 }
