@@ -27,7 +27,8 @@ LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
     static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"}, *const xnack[] = {"", ",-xnack",
                                                                                            ",+xnack"};
     char features[64];
-    snprintf(features, sizeof features, "+wavefrontsize%u%s%s", target->processor->wave_size,
+    // LLVM 22 uses gfx900's v_mad_mix whenever f32 subnormals flush, but it flushes those of f16 too.
+    snprintf(features, sizeof features, "-mad-mix-insts,+wavefrontsize%u%s%s", target->processor->wave_size,
              sramecc[target->sramecc], xnack[target->xnack]);
     return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name, features,
                                    optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,

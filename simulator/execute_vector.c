@@ -154,6 +154,13 @@ static unsigned host_rounding(const Wave *wave, const Operation *row) {
     return modes[wave->mode >> (is_double ? MODE_ROUND_DOUBLE : MODE_ROUND_SINGLE) & 3];
 }
 
+// The host's MXCSR. Flushing must be left to it, since IEEE 754 can call a result an underflow although it
+// would round up to the least normal number.
+static unsigned host_control(const Wave *wave, const Operation *row) {
+    bool flushes = row->result == TYPE_F32 && !(wave->mode >> MODE_DENORM_SINGLE & KEEP_OUTPUT_DENORMALS);
+    return _MM_MASK_MASK | host_rounding(wave, row) | (flushes ? _MM_FLUSH_ZERO_ON : 0);
+}
+
 // `general` adds DPP, output modifiers and the modes other than MODE_PLAIN.
 SPECIALISED void compute_as(const Wave *wave, const Instruction *instruction, Result *result, unsigned lanes,
                             bool general) {
@@ -183,12 +190,12 @@ SPECIALISED void compute_as(const Wave *wave, const Instruction *instruction, Re
     }
 
     LaneContext context = {lanes, wave->mode, vector->parameter, flags.words, wave->processor};
-    unsigned rounding = general ? host_rounding(wave, row) : _MM_ROUND_NEAREST;
-    if (rounding != _MM_ROUND_NEAREST)
-        _MM_SET_ROUNDING_MODE(rounding);
+    unsigned control = general ? host_control(wave, row) : _MM_MASK_MASK;
+    if (control != _MM_MASK_MASK)
+        _mm_setcsr(control);
     vector->lanes(result->words, sources[0], sources[1], sources[2], &context);
-    if (rounding != _MM_ROUND_NEAREST)
-        _MM_SET_ROUNDING_MODE(_MM_ROUND_NEAREST);
+    if (control != _MM_MASK_MASK)
+        _mm_setcsr(_MM_MASK_MASK);
     if (general)
         modify_output(wave, instruction, result->words);
 }
