@@ -41,14 +41,21 @@ static bool edge_holds_back(const Planner *p, Edge edge) {
     return false;
 }
 
-static void find_holds_back(Planner *p) {
+static bool may_hold_back(const Planner *p, uint32_t block) {
     const Structure *s = &p->w->structure;
+    FOR_EACH (edge, s->controllers[block])
+        if (p->holds_back[edge->from] || edge_holds_back(p, *edge))
+            return true;
+    const Cycle *loop = loop_headed_by(s, block) ? s->loop_of[block]->parent : s->loop_of[block];
+    return loop && p->holds_back[loop->header];
+}
+
+static void find_holds_back(Planner *p) {
     for (bool changed = true; changed;) {
         changed = false;
-        FOR_EACH (block, s->order)
-            FOR_EACH (edge, s->controllers[*block])
-                if (!p->holds_back[*block] && (p->holds_back[edge->from] || edge_holds_back(p, *edge)))
-                    changed = p->holds_back[*block] = true;
+        FOR_EACH (block, p->w->structure.order)
+            if (!p->holds_back[*block] && may_hold_back(p, *block))
+                changed = p->holds_back[*block] = true;
     }
 }
 

@@ -73,31 +73,58 @@ static void find_exits(Arena *arena, Structure *s) {
                 PUSH(arena, loop->exits, (Edge){*from, *to});
 }
 
-// The dominators of the reversed graph, in which block i is numbered end - i.
-static void find_postdominators(Arena *arena, Structure *s) {
-    uint32_t count = s->cfg.blocks.count;
+// Postdominance is taken within one iteration, because that is how a wave runs: lanes that go round early
+// wait for the rest of the iteration. So back edges lead to a latch node for their loop, numbered after the
+// blocks, which leads to the loop's exits.
+static uint32_t node_after(const Structure *s, Edge edge) {
+    bool goes_back = s->position[edge.to] <= s->position[edge.from];
+    return goes_back ? s->end + 1 + s->loop_of[edge.to]->index : edge.to;
+}
+
+// To a node's number in the reversed graph, whose entry must be 0, and back.
+static uint32_t mirrored(const Structure *s, uint32_t node) {
+    return node <= s->end ? s->end - node : node;
+}
+
+static uint32_t *find_postdominators(Arena *arena, const Structure *s) {
+    uint32_t count = s->cfg.blocks.count + s->loops.count;
     Cfg reversed = {.blocks = {NEW_ARRAY(arena, Block, count), count, count}};
     FOR_EACH (from, s->order)
         FOR_EACH (to, s->cfg.blocks.items[*from].successors)
-            add_edge(arena, &reversed, s->end - *to, s->end - *from);
-    FOR_EACH (loop, s->loops)
+            add_edge(arena, &reversed, mirrored(s, node_after(s, (Edge){*from, *to})), mirrored(s, *from));
+    FOR_EACH (loop, s->loops) {
+        uint32_t latch = s->end + 1 + (*loop)->index;
+        FOR_EACH (edge, (*loop)->exits)
+            add_edge(arena, &reversed, mirrored(s, node_after(s, *edge)), latch);
         if (!(*loop)->exits.count)
-            add_edge(arena, &reversed, 0, s->end - s->order.items[(*loop)->first + (*loop)->size - 1]);
-    order_cfg(arena, &reversed);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t dominator = reversed.blocks.items[s->end - i].dominator;
-        s->postdominator[i] = dominator == NO_BLOCK ? s->end : s->end - dominator;
+            add_edge(arena, &reversed, 0, latch);
     }
+    order_cfg(arena, &reversed);
+    uint32_t *postdominators = NEW_ARRAY(arena, uint32_t, count);
+    for (uint32_t node = 0; node < count; node++) {
+        uint32_t dominator = reversed.blocks.items[mirrored(s, node)].dominator;
+        postdominators[node] = dominator == NO_BLOCK ? s->end : mirrored(s, dominator);
+    }
+    return postdominators;
 }
 
 static void find_controllers(Arena *arena, Structure *s) {
+    const uint32_t *postdominators = find_postdominators(arena, s);
     FOR_EACH (from, s->order) {
+        uint32_t join = postdominators[*from];
         const BlockList *successors = &s->cfg.blocks.items[*from].successors;
-        for (uint32_t i = 0; successors->count > 1 && i < successors->count; i++)
-            for (uint32_t block = successors->items[i]; block != s->postdominator[*from] && block != s->end;
-                 block = s->postdominator[block])
-                PUSH(arena, s->controllers[block], (Edge){*from, successors->items[i]});
+        for (uint32_t i = 0; successors->count > 1 && i < successors->count; i++) {
+            Edge edge = {*from, successors->items[i]};
+            for (uint32_t node = node_after(s, edge); node != join; node = postdominators[node]) {
+                uint32_t block = node <= s->end ? node : s->loops.items[node - s->end - 1]->header;
+                PUSH(arena, s->controllers[block], edge);
+            }
+        }
+        while (join > s->end)
+            join = postdominators[join];
+        s->postdominator[*from] = join;
     }
+    s->postdominator[s->end] = s->end;
 }
 
 Structure find_structure(Arena *arena, const Function *function) {
@@ -111,7 +138,6 @@ Structure find_structure(Arena *arena, const Function *function) {
     find_loops(arena, &s);
     order_by_loop(arena, &s);
     find_exits(arena, &s);
-    find_postdominators(arena, &s);
     find_controllers(arena, &s);
     return s;
 }

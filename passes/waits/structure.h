@@ -27,7 +27,7 @@ typedef struct Structure {
     uint32_t *position; // in `order`, or NO_BLOCK
     Cycle **loop_of;    // the innermost, or NULL
     uint32_t *postdominator;
-    EdgeList *controllers; // the edges that decide whether it runs
+    EdgeList *controllers; // the edges that decide whether it runs in an iteration; a header's, whether again
 } Structure;
 
 // The function must have no ret or exit.
