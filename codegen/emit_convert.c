@@ -65,8 +65,12 @@ static void write_rounded(Emitter *e, Value value, Rounding rounding) {
     // Rounding keeps 0 and 1, so the order matters only for speed.
     bool saturates_first = HAS(e->op, sat) && type == TYPE_bf16;
     Value exact = saturates_first ? saturate_float(e, value) : value;
+    bool flushes = HAS(e->op, ftz) && type == TYPE_f32 && e->op->types[1] == TYPE_f64;
+    // LLVM would fold the conversion as if the wave kept subnormals.
+    if (flushes && e->unit->flush_f32 && LLVMIsConstant(exact))
+        exact = hide_value(e, exact);
     value = round_to_type(e, exact, type, rounding);
-    if (HAS(e->op, ftz) && type == TYPE_f32 && e->op->types[1] == TYPE_f64)
+    if (flushes)
         value = e->unit->flush_f32
                     ? flush_subnormals(e, value)
                     : flush_result(e, value, narrow_float(e, build_fadd(e, exact, exact), e->f32, rounding));

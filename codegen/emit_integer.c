@@ -72,24 +72,27 @@ static Value magnitude(Emitter *e, Value value) {
 }
 
 // LLVM may assume that no division is by zero, or of the least integer by -1. PTX lets both give any value.
-void emit_integer_divide(Emitter *e) {
-    Value a = read_operand(e, 1), b = read_operand(e, 2);
+static Value divide(Emitter *e, Value a, Value b) {
     bool is_remainder = e->op->opcode == OP_rem;
     LLVMOpcode opcode = is_remainder ? LLVMURem : LLVMUDiv;
-    if (!is_signed(e)) {
-        write_operand(e, 0,
-                      LLVMBuildBinOp(e->builder, opcode, a, build_max(e, b, constant_like(b, 1), false), ""));
-        return;
-    }
-    if (LLVMIsAConstantInt(b) && !LLVMIsNull(b) && LLVMConstIntGetSExtValue(b) != -1) {
-        write_operand(e, 0, LLVMBuildBinOp(e->builder, is_remainder ? LLVMSRem : LLVMSDiv, a, b, ""));
-        return;
-    }
+    if (!is_signed(e))
+        return LLVMBuildBinOp(e->builder, opcode, a, build_max(e, b, constant_like(b, 1), false), "");
+    if (LLVMIsAConstantInt(b) && !LLVMIsNull(b) && LLVMConstIntGetSExtValue(b) != -1)
+        return LLVMBuildBinOp(e->builder, is_remainder ? LLVMSRem : LLVMSDiv, a, b, "");
     // The hardware has no division, and LLVM's expansion would take magnitudes as well.
     Value divisor = build_max(e, magnitude(e, b), constant_like(b, 1), false);
     Value result = LLVMBuildBinOp(e->builder, opcode, magnitude(e, a), divisor, "");
     Value sign = build_ashr_by(e, is_remainder ? a : build_xor(e, a, b), bits_of(a) - 1);
-    write_operand(e, 0, build_sub(e, build_xor(e, result, sign), sign));
+    return build_sub(e, build_xor(e, result, sign), sign);
+}
+
+void emit_integer_divide(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2);
+    // At -O0, LLVM 22 cannot select a 16-bit division whose remainder is wanted too.
+    unsigned bits = bits_of(a), working_bits = bits < 32 ? 32 : bits;
+    a = build_resize(e, a, working_bits, is_signed(e));
+    b = build_resize(e, b, working_bits, is_signed(e));
+    write_operand(e, 0, build_resize(e, divide(e, a, b), bits, false));
 }
 
 void emit_integer_abs(Emitter *e) {

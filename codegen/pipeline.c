@@ -62,7 +62,7 @@ static void rewrite_late(void *context, Value function, const Analyses *analyses
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
     BackEndJob job = {.kind = kind, .rewrite = e->options->optimise ? rewrite_late : NULL, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
-    job.keeps_invariants = e->unit->has_long_dispatch_loop;
+    job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
     LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, &job);
     e->spilled = job.spilled;
     size_t size = LLVMGetBufferSize(buffer);

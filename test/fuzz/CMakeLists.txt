@@ -17,3 +17,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(ptx ptx_ir ptx_frontend ptx_passes)
+add_fuzzer(bundle abi)
+add_fuzzer(cache ptx_driver)
+add_fuzzer(container ptx_driver ptx_frontend)
+add_fuzzer(elf_rewrite ptx_driver ptx_frontend)
