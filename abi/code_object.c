@@ -1,10 +1,10 @@
 // Walks a code object's sections for its symbols, its MessagePack metadata and the notes of launch.h.
 #include "abi/code_object.h"
 
+#include "abi/elf_image.h"
 #include "abi/launch.h"
 #include "ir/arena.h"
 
-#include <elf.h>
 #include <msgpack.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,60 +15,6 @@ enum { OSABI_AMDHSA = 64, NOTE_AMDGPU_METADATA = 32, MAX_KERNARG_BYTES = 1 << 16
 static const char bad_metadata[] = "its metadata is damaged";
 static const char bad_note[] = "one of its notes is damaged";
 static const char no_memory[] = "there is no memory to read it";
-
-// An image inside a bundle need not be aligned, so every record is copied out before it is read.
-typedef struct Bytes {
-    const char *data;
-    size_t size;
-} Bytes;
-
-static bool fits(uint64_t offset, uint64_t size, size_t limit) {
-    return offset <= limit && size <= limit - offset;
-}
-
-static Elf64_Ehdr file_header(const void *image) {
-    Elf64_Ehdr header;
-    memcpy(&header, image, sizeof header);
-    return header;
-}
-
-static Elf64_Shdr section_header(const char *image, size_t index) {
-    Elf64_Shdr section;
-    memcpy(&section, image + file_header(image).e_shoff + index * sizeof section, sizeof section);
-    return section;
-}
-
-static bool extend(size_t *end, uint64_t offset, uint64_t size, size_t limit) {
-    if (!fits(offset, size, limit))
-        return false;
-    if (offset + size > *end)
-        *end = offset + size;
-    return true;
-}
-
-size_t code_object_size(const void *image, size_t readable) {
-    if (readable < sizeof(Elf64_Ehdr) || strncmp(image, ELFMAG, SELFMAG) != 0)
-        return 0;
-    Elf64_Ehdr header = file_header(image);
-    size_t end = sizeof header;
-    if (header.e_machine != EM_AMDGPU || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        header.e_shentsize != sizeof(Elf64_Shdr) ||
-        !extend(&end, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), readable) ||
-        !extend(&end, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr), readable))
-        return 0;
-    for (size_t index = 0; index < header.e_shnum; index++) {
-        Elf64_Shdr section = section_header(image, index);
-        if (section.sh_type != SHT_NOBITS && !extend(&end, section.sh_offset, section.sh_size, readable))
-            return 0;
-    }
-    for (size_t index = 0; index < header.e_phnum; index++) {
-        Elf64_Phdr segment;
-        memcpy(&segment, (const char *)image + header.e_phoff + index * sizeof segment, sizeof segment);
-        if (!extend(&end, segment.p_offset, segment.p_filesz, readable))
-            return 0;
-    }
-    return end;
-}
 
 // Makes room for one more element, doubling at each power of two. Gives the element, zeroed, or NULL.
 static void *append(void *array_pointer, size_t *count, size_t size) {
@@ -268,11 +214,6 @@ static const char *read_own_note(CodeObject *object, uint32_t type, Bytes record
 
 typedef const char *NoteReader(CodeObject *object, uint32_t type, Bytes record);
 
-static Bytes section_bytes(const char *image, Elf64_Shdr section) {
-    return section.sh_type == SHT_NOBITS ? (Bytes){image, 0}
-                                         : (Bytes){image + section.sh_offset, section.sh_size};
-}
-
 static size_t padded(size_t size) {
     return (size + 3) & ~(size_t)3;
 }
@@ -355,7 +296,7 @@ static const char *pair_twins(CodeObject *object) {
 
 const char *code_object_read(CodeObject *object, const void *image, size_t size) {
     *object = (CodeObject){0};
-    if (!code_object_size(image, size))
+    if (!elf_image_size(image, size, EM_AMDGPU))
         return "it is no AMDGPU ELF file, or is cut short";
     Elf64_Ehdr header = file_header(image);
     if (header.e_ident[EI_OSABI] != OSABI_AMDHSA || header.e_type != ET_DYN)

@@ -47,9 +47,6 @@ typedef struct CodeObject {
     size_t missing_count;
 } CodeObject;
 
-// The length of the AMDGPU ELF file at `image`, within `readable` bytes. Zero if it is none, or is cut short.
-size_t code_object_size(const void *image, size_t readable);
-
 // Gives NULL, or what is wrong with the image. Either way, code_object_free() releases `object`.
 const char *code_object_read(CodeObject *object, const void *image, size_t size);
 void code_object_free(CodeObject *object);

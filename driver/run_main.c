@@ -62,12 +62,14 @@ static const char *processor_to_simulate(const ElfFile *program) {
     return usual[0];
 }
 
-static void prepend(Arena *arena, const char *variable, const char *path) {
+// Adds `item` to the front of a list, unless it is there.
+static void prepend(Arena *arena, const char *variable, char separator, const char *item) {
     const char *old = getenv(variable);
     if (!old || !*old)
-        setenv(variable, path, true);
-    else if (!strstr(arena_format(arena, ":%s:", old), arena_format(arena, ":%s:", path)))
-        setenv(variable, arena_format(arena, "%s:%s", path, old), true);
+        setenv(variable, item, true);
+    else if (!strstr(arena_format(arena, "%c%s%c", separator, old, separator),
+                     arena_format(arena, "%c%s%c", separator, item, separator)))
+        setenv(variable, arena_format(arena, "%s%c%s", item, separator, old), true);
 }
 
 static bool redirect_libraries(Arena *arena) {
@@ -76,9 +78,11 @@ static bool redirect_libraries(Arena *arena) {
         return report_error(redirect, "the dynamic loader cannot take a path with a colon; move the folder");
     if (access(redirect, R_OK) != 0)
         return report_error(redirect, "%s; the installation is incomplete", strerror(errno));
-    prepend(arena, "LD_AUDIT", redirect);
+    prepend(arena, "LD_AUDIT", ':', redirect);
     // For programs that look for the file before they load it.
-    prepend(arena, "LD_LIBRARY_PATH", installed_library(arena, ""));
+    prepend(arena, "LD_LIBRARY_PATH", ':', installed_library(arena, ""));
+    // For programs that run `nvcc -cubin`, as PyCUDA does: the cubin then keeps its PTX.
+    prepend(arena, "NVCC_APPEND_FLAGS", ' ', "-Xptxas=-lineinfo");
     return true;
 }
 

@@ -2,11 +2,11 @@
 #include "runtime_stub/image.h"
 
 #include "abi/bundle.h"
-#include "abi/code_object.h"
+#include "abi/elf_image.h"
 #include "abi/embedded.h"
+#include "runtime_stub/cubin.h"
 #include "runtime_stub/support.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,13 +40,11 @@ Status image_refuse_damaged(const char *what, const char *problem, JitOptions op
     return refuse(options, ERROR_INVALID_IMAGE, formatted("cannot load the %s: %s", what, problem));
 }
 
-static Status refuse_elf(Image image, JitOptions options) {
-    Elf64_Ehdr header;
-    memcpy(&header, image.data, sizeof header);
-    if (header.e_machine == EM_CUDA)
-        return jit_fail(options, ERROR_NO_BINARY_FOR_GPU,
-                        "this is a cubin, which holds only NVIDIA's machine code; load the PTX instead");
-    return image_refuse_damaged("code object", "it is no AMDGPU ELF file, or is cut short", options);
+static Status measure_elf(Image *image, JitOptions options) {
+    image->size = elf_image_size(image->data, image->size, is_cubin(*image) ? EM_CUDA : EM_AMDGPU);
+    if (!image->size)
+        return image_refuse_damaged("code object", "it is no AMDGPU ELF file, or is cut short", options);
+    return SUCCESS;
 }
 
 // CUDA's calls take an image without its length, so a damaged header could lead anywhere.
@@ -108,10 +106,7 @@ Status image_measure(const void *pointer, JitOptions options, Image *image) {
             return image_refuse_damaged("fat binary", problem, options);
         image->size = bundle.size;
     } else if (is_elf(*image)) {
-        size_t size = code_object_size(pointer, image->size);
-        if (!size)
-            return refuse_elf(*image, options);
-        image->size = size;
+        return measure_elf(image, options);
     } else {
         image->size = text_length;
     }
@@ -158,6 +153,14 @@ static Status compile_wrapped(const ContainerWrapper *wrapper, const Device *dev
     return status;
 }
 
+static Status compile_cubin(Image cubin, const Device *device, JitOptions options, Image *code) {
+    Image text;
+    TRY(cubin_ptx(cubin, options, &text));
+    Status status = jit_compile(&text, 1, device, options, code);
+    free((void *)text.data);
+    return status;
+}
+
 Status image_code(Image image, const Device *device, JitOptions options, Image *code) {
     if (image.size == sizeof(ContainerWrapper) && is_wrapper(image)) {
         TRY(prefer_embedded(&image, options));
@@ -167,8 +170,9 @@ Status image_code(Image image, const Device *device, JitOptions options, Image *
     if (is_bundle(image.data, image.size))
         return code_of_bundle(image, device, options, code);
     if (is_elf(image)) {
-        if (!code_object_size(image.data, image.size))
-            return refuse_elf(image, options);
+        TRY(measure_elf(&image, options));
+        if (is_cubin(image))
+            return compile_cubin(image, device, options, code);
         *code = (Image){duplicate(image.data, image.size), image.size};
         return SUCCESS;
     }

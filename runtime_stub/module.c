@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-const ObjectKind function_kind = {sizeof(Function), NULL};
+static void release_function(void *object) {
+    free(((Function *)object)->staged);
+}
+
+const ObjectKind function_kind = {sizeof(Function), release_function};
 
 void managed_variables_free(ManagedVariable *list) {
     while (list) {

@@ -6,6 +6,7 @@
 #include "runtime_stub/memory.h"
 
 typedef struct Module Module;
+typedef struct StagedLaunch StagedLaunch;
 
 typedef struct Function {
     Object object;
@@ -16,6 +17,7 @@ typedef struct Function {
     bool has_opted_in;                      // to a limit of its own on dynamic shared memory
     uint32_t opted_shared_bytes;
     int preferred_carveout; // a hint, kept to be read back
+    StagedLaunch *staged;   // or NULL
 } Function;
 
 // The storage of a managed variable, which all modules of a library share.

@@ -20,6 +20,7 @@ typedef struct ApiCall {
 
 typedef struct Thread {
     const ApiCall *call;
+    const void *caller;      // where the latest call returns to
     Handle context;          // the current one, or 0
     Handles pushed_contexts; // those below it
     Handle default_stream;   // the per-thread stream last used

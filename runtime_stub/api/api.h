@@ -52,7 +52,11 @@ Kernel *registered_kernel(const void *address);
 // Finds the device's copy of a __device__, __constant__ or __managed__ variable from the host's.
 Status registered_variable(const void *symbol, char **address, size_t *size);
 
+// The list of `extra` is pairs of a key and a value.
+enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
+
 // Completes a launch from the driver API's `extra` list, which may hold the packed parameters, and checks it.
 Status launch_complete(Launch *launch, Context *context, void **extra);
+Status submit_launch(Launch launch, Handle handle, void **extra);
 
 Status cuEventRecord(Handle event, Handle stream);

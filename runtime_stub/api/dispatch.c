@@ -86,6 +86,7 @@ dispatch(unsigned number, const uintptr_t *registers, const StackArguments *stac
     const Entry *entry = &tables[number >> 16][number & 0xffff];
     const ApiCall *outer = thread.call;
     thread.call = &entry->call;
+    thread.caller = ((const void *const *)stack)[-1];
     uintptr_t result = SUCCESS;
     if (entry->needs != NOTHING) {
         stub_lock();

@@ -1,9 +1,6 @@
 // The many ways to launch a kernel.
 #include "runtime_stub/api/api.h"
 
-// The list of `extra` is pairs of a key and a value.
-enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
-
 Status launch_complete(Launch *launch, Context *context, void **extra) {
     Function *function = NULL;
     TRY(function_get(launch->function, context, &function));
@@ -21,7 +18,7 @@ Status launch_complete(Launch *launch, Context *context, void **extra) {
     return launch_check(function, launch);
 }
 
-static Status submit_launch(Launch launch, Handle handle, void **extra) {
+Status submit_launch(Launch launch, Handle handle, void **extra) {
     Stream *stream = NULL;
     TRY(stream_get(handle, &stream));
     Command command = {COMMAND_LAUNCH, .launch = launch};

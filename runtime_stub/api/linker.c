@@ -1,5 +1,6 @@
 // cuLink*: collects PTX, and links it into the "cubin" that the program then loads, which is a code object.
 #include "runtime_stub/api/api.h"
+#include "runtime_stub/cubin.h"
 #include "runtime_stub/image.h"
 
 #include <stdlib.h>
@@ -38,13 +39,20 @@ Status cuLinkCreate(unsigned count, const int *names, void **values, Handle *han
 Status cuLinkAddData(Handle handle, int type, const char *data, size_t size) {
     FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
     REQUIRE(data && size && type >= INPUT_CUBIN, ERROR_INVALID_VALUE);
-    if (type != INPUT_PTX && type != INPUT_FAT_BINARY && type != INPUT_OBJECT)
+    // Under ptx2gcn-run, what NVRTC gives as a cubin is PTX.
+    if (type == INPUT_CUBIN && memmem(data, strnlen(data, size), ".version", strlen(".version")))
+        type = INPUT_PTX;
+    bool is_compiled = type == INPUT_CUBIN && is_cubin((Image){data, size});
+    if (!is_compiled && type != INPUT_PTX && type != INPUT_FAT_BINARY && type != INPUT_OBJECT)
         return jit_fail(linker->options, ERROR_NO_BINARY_FOR_GPU,
                         "only PTX can be linked: as text, in a fat binary or in an object file");
-    if (type == INPUT_PTX)
-        size = strnlen(data, size);
+    Image input = {data, type == INPUT_PTX ? strnlen(data, size) : size};
+    if (is_compiled)
+        TRY(cubin_ptx(input, linker->options, &input));
+    else
+        input.data = duplicate(data, input.size);
     linker->inputs = with_room(linker->inputs, linker->input_count, sizeof *linker->inputs);
-    linker->inputs[linker->input_count++] = (Image){duplicate(data, size), size};
+    linker->inputs[linker->input_count++] = input;
     return SUCCESS;
 }
 

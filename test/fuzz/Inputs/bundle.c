@@ -3,9 +3,10 @@
 
 #include "abi/bundle.h"
 #include "abi/code_object.h"
+#include "abi/elf_image.h"
 
 static void read_code_object(const void *image, size_t size) {
-    if (code_object_size(image, size) > size)
+    if (elf_image_size(image, size, EM_AMDGPU) > size)
         abort();
     CodeObject object;
     if (!code_object_read(&object, image, size))
