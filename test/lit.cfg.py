@@ -87,6 +87,12 @@ substitutions = {
     "%toolchain": command(toolchain),
     "%cuda-home": command(cuda),
 }
+if "clients" in lit_config.params:
+    clients = Path(lit_config.params["clients"])
+    config.available_features.add("clients")
+    # What `conda activate` does, as far as the clients care.
+    activated = ["env", f"CONDA_PREFIX={clients}", f"PATH={clients / 'bin'}:{config.environment['PATH']}"]
+    substitutions["%client"] = command(*activated, "ptx2gcn-run", "pytest", "-q", "-pno:cacheprovider", "-Wignore")
 config.substitutions += [(name + r"(?![\w-])", text) for name, text in substitutions.items()]
 
 # lit leaves its own paths unquoted. These come first, and lit then fills them in.
