@@ -32,6 +32,7 @@ set(operation_sources
     ops_atomic.c
     ops_control.c
     ops_lanes.c
+    ops_matrix.c
     ops_memory.c
     ops_scalar.c
     ops_vector_compare.c

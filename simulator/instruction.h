@@ -143,7 +143,7 @@ struct Instruction {
     union { // belongs to the operation's `prepare`
         VectorFields vector;
         MemoryFields memory;
-        uint64_t prepared[8];
+        uint64_t prepared[12];
     };
     Instruction *halves; // the two instructions that a dual or packed one is made of
 

@@ -80,9 +80,9 @@ static inline float half_product(uint32_t a, uint32_t b, bool flushes) {
     return float_of_half(a) * float_of_half(b);
 }
 
-// GFX9 flushes here whatever MODE says.
+// From CDNA 2 on, the manuals say that it flushes whatever MODE says.
 static inline float dot_halves(uint32_t a, uint32_t b, float sum, const Processor *processor) {
-    bool flushes = processor->generation == 9;
+    bool flushes = processor->features & HAS_FLUSHING_DOT2;
     sum = (flushes ? flush_float(sum) : sum) + half_product(a, b, flushes);
     return sum + half_product(a >> 16, b >> 16, flushes);
 }

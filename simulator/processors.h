@@ -14,6 +14,8 @@ enum {
     HAS_ARCHITECTED_SCRATCH = 1 << 5, // the hardware sets FLAT_SCRATCH
     HAS_FNUZ_FP8 = 1 << 6,            // 8-bit floats have no infinity or -0, and a bias one higher
     HAS_REMOTE_ATOMICS = 1 << 7,      // all atomics work on host memory, not only those that PCIe has
+    HAS_FLUSHING_MFMA = 1 << 8,       // MFMA on 16-bit floats flushes all denormals
+    HAS_FLUSHING_DOT2 = 1 << 9,       // as does v_dot2_f32_f16
 };
 
 typedef struct Processor {
