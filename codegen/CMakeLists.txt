@@ -27,7 +27,7 @@ set_source_files_properties(
   libraries.c PROPERTIES OBJECT_DEPENDS ${devlib} COMPILE_DEFINITIONS
   "DEVLIB_BITCODE=\"${devlib}\";OCML_BITCODE=\"${ROCM_BITCODE}/ocml.bc\";OCKL_BITCODE=\"${ROCM_BITCODE}/ockl.bc\"")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp matrix/*.c)
 add_library(ptx_codegen STATIC ${sources})
 target_include_directories(ptx_codegen SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(llvm_libraries AMDGPUCodeGen AMDGPUAsmParser Passes Linker BitReader)

@@ -19,6 +19,7 @@ typedef struct CodegenOptions {
     bool line_table;      // -g
     bool verify;          // check both IRs after each stage
     bool portable_matrix; // lower matrix instructions without the hardware's matrix units
+    bool flush_matrix;    // let them take subnormal f16 factors for zero, where that is faster
 } CodegenOptions;
 
 typedef struct Bytes {

@@ -13,6 +13,8 @@ void emit_block_barrier(Emitter *e) {
 // The total is never cleared: votes are added only between the two barriers, and counted as its difference.
 void emit_count_votes(Emitter *e) {
     Value total = build_pointer(e, read_operand(e, 1), AS_LDS), vote = read_operand(e, 2);
+    if (e->function.is_original)
+        vote = build_and(e, vote, e->function.is_original);
     Value votes = build_resize(e, call_like(e, "ctpop", VALUES(wave_ballot(e, vote))), 32, false);
     Value leader = first_lane(e, wave_ballot(e, constant_bool(e, true)));
     Value before = load_in_block(e, e->i32, total);

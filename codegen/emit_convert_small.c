@@ -95,11 +95,11 @@ static Value read_codes(Emitter *e, unsigned index) {
 }
 
 // With its fields moved into place, a code is an f16 that is too small by the difference of the biases.
-void emit_convert_from_small(Emitter *e) {
-    const SmallFormat *format = format_of(e->op->types[1]);
+Value decode_small(Emitter *e, Value codes, Type small) {
+    const SmallFormat *format = format_of(small);
     unsigned sign_bit = format->exponent_bits + format->mantissa_bits;
-    Value codes = read_codes(e, 1), halves = NULL;
-    LLVMTypeRef type = llvm_type(e, TYPE_f16x2);
+    Value halves = NULL;
+    LLVMTypeRef type = shaped_like(codes, e->f16);
     if (format->type == TYPE_e5m2) {
         halves = build_bitcast(e, build_shl_by(e, codes, 8), type);
     } else {
@@ -116,6 +116,11 @@ void emit_convert_from_small(Emitter *e) {
             halves = build_bitcast(e, build_or(e, element_bits(e, halves), nan), type);
         }
     }
+    return halves;
+}
+
+void emit_convert_from_small(Emitter *e) {
+    Value halves = decode_small(e, read_codes(e, 1), e->op->types[1]);
     write_operand(e, 0, HAS(e->op, relu) ? clear_negative(e, halves) : halves);
 }
 
@@ -174,12 +179,20 @@ void emit_convert_to_fixed(Emitter *e) {
     write_packed(e, values, count);
 }
 
-void emit_convert_from_fixed(Emitter *e) {
-    Value bytes = build_bitcast(e, read_operand(e, 1), LLVMVectorType(e->i8, 2)), values[2];
-    for (unsigned i = 0; i < 2; i++)
-        values[i] =
-            apply_scale(e, LLVMBuildSIToFP(e->builder, build_extract(e, bytes, i), e->f32, ""), i, false, -6);
-    Value pair = build_vector(e, values, 2);
+// From s2f6 or a small float.
+void emit_convert_small_to_bfloats(Emitter *e) {
+    bool is_fixed = e->op->types[1] == TYPE_s2f6x2;
+    Value pair, values[2];
+    if (is_fixed)
+        pair = LLVMBuildSIToFP(e->builder, build_bitcast(e, read_operand(e, 1), LLVMVectorType(e->i8, 2)),
+                               LLVMVectorType(e->f32, 2), "");
+    else
+        pair = widen_float(e, decode_small(e, read_codes(e, 1), e->op->types[1]), e->f32);
+    if (is_fixed || has_word(e->op, "scaled::n2::ue8m0")) {
+        for (unsigned i = 0; i < 2; i++)
+            values[i] = apply_scale(e, build_extract(e, pair, i), i, false, is_fixed ? -6 : 0);
+        pair = build_vector(e, values, 2);
+    }
     pair = narrow_to_bfloat(e, HAS(e->op, relu) ? clear_negative(e, pair) : pair, ROUND_NEAREST);
     write_operand(e, 0, HAS(e->op, satfinite) ? keep_finite(e, pair, TYPE_bf16) : pair);
 }

@@ -109,32 +109,39 @@ void emit_integer_min_max(Emitter *e) {
     write_operand(e, 0, HAS(e->op, relu) ? build_max(e, result, constant_like(result, 0), true) : result);
 }
 
-// Multiplies `count` fields of operand 1 by as many bytes of operand 2, and adds them to operand 3.
-static Value dot_product(Emitter *e, unsigned count, unsigned first_byte) {
-    Value a = read_operand(e, 1), b = read_operand(e, 2), sum = read_operand(e, 3);
+// Multiplies `count` fields of `a` by as many of the low bytes of `b`, and adds them to `sum`.
+static Value dot_fields(Emitter *e, unsigned count, Value a, bool a_signed, Value b, bool b_signed,
+                        Value sum) {
     for (unsigned i = 0; i < count; i++) {
-        Value left = bit_field(e, a, i * 32 / count, 32 / count, is_signed(e));
-        Value right = bit_field(e, b, (first_byte + i) * 8, 8, type_is_signed(e->op->types[1]));
-        sum = build_add(e, build_mul(e, left, right), sum);
+        Value left = bit_field(e, a, i * 32 / count, 32 / count, a_signed);
+        sum = build_add(e, build_mul(e, left, bit_field(e, b, i * 8, 8, b_signed)), sum);
     }
     return sum;
 }
 
-void emit_dp4a(Emitter *e) {
-    bool a_signed = is_signed(e), b_signed = type_is_signed(e->op->types[1]);
-    Value a = read_operand(e, 1), b = read_operand(e, 2), c = read_operand(e, 3),
-          wrap = constant_bool(e, false);
-    Value sum;
+Value dot_bytes(Emitter *e, Value a, bool a_signed, Value b, bool b_signed, Value sum) {
+    Value wrap = constant_bool(e, false);
     if (target_can(e->target, CAN_DOT4_MIXED) && (a_signed || b_signed))
-        sum = call_intrinsic(e, "amdgcn.sudot4", e->i32,
-                             VALUES(constant_bool(e, a_signed), a, constant_bool(e, b_signed), b, c, wrap));
-    else if (target_can(e->target, CAN_DOT4 | CAN_DOT4_MIXED) && a_signed == b_signed)
-        sum = call_like(e, a_signed ? "amdgcn.sdot4" : "amdgcn.udot4", VALUES(a, b, c, wrap));
-    else
-        sum = dot_product(e, 4, 0);
-    write_operand(e, 0, sum);
+        return call_intrinsic(
+            e, "amdgcn.sudot4", e->i32,
+            VALUES(constant_bool(e, a_signed), a, constant_bool(e, b_signed), b, sum, wrap));
+    if (!target_can(e->target, CAN_DOT4 | CAN_DOT4_MIXED))
+        return dot_fields(e, 4, a, a_signed, b, b_signed, sum);
+    if (a_signed == b_signed)
+        return call_like(e, a_signed ? "amdgcn.sdot4" : "amdgcn.udot4", VALUES(a, b, sum, wrap));
+    // With its top bit flipped, a signed byte is unsigned and 128 too great.
+    Value bias = constant_i32(e, 0x80808080), plain = a_signed ? b : a;
+    sum = dot_bytes(e, build_xor(e, a_signed ? a : b, bias), false, plain, false, sum);
+    return build_sub(e, sum, dot_bytes(e, bias, false, plain, false, constant_i32(e, 0)));
+}
+
+void emit_dp4a(Emitter *e) {
+    Value a = read_operand(e, 1), b = read_operand(e, 2), c = read_operand(e, 3);
+    write_operand(e, 0, dot_bytes(e, a, is_signed(e), b, type_is_signed(e->op->types[1]), c));
 }
 
 void emit_dp2a(Emitter *e) {
-    write_operand(e, 0, dot_product(e, 2, HAS(e->op, hi) ? 2 : 0));
+    Value a = read_operand(e, 1), b = build_lshr_by(e, read_operand(e, 2), HAS(e->op, hi) ? 16 : 0);
+    write_operand(e, 0,
+                  dot_fields(e, 2, a, is_signed(e), b, type_is_signed(e->op->types[1]), read_operand(e, 3)));
 }

@@ -34,6 +34,8 @@ typedef struct FunctionState {
     Value carry;      // the slot of CC.CF, once used
     Map computed;     // values that the prologue holds
     LLVMMetadataRef debug_scope;
+    struct MatrixState *matrices; // NULL unless they may stay in the matrix unit's layout
+    Value is_original;            // NULL unless some lanes may mirror others: see matrix/hooks.h
 } FunctionState;
 
 struct Emitter {
@@ -145,6 +147,8 @@ typedef struct Conditional {
 Conditional begin_if(Emitter *e, Value condition);
 void begin_else(Emitter *e, Conditional *conditional);
 Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_value);
+// The same for several values, which it replaces.
+void end_if_with(Emitter *e, Conditional *conditional, Value *values, Value *other_values, unsigned count);
 
 // The result of `compute(e, argument)`, built once for the function, in its prologue. It must not branch.
 Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument), uint64_t argument);

@@ -28,16 +28,22 @@ void begin_else(Emitter *e, Conditional *conditional) {
     continue_in(e, otherwise);
 }
 
-Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_value) {
+void end_if_with(Emitter *e, Conditional *conditional, Value *values, Value *other_values, unsigned count) {
     LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(e->builder), conditional->other};
     if (!LLVMGetBasicBlockTerminator(from[0]))
         LLVMBuildBr(e->builder, conditional->join);
     continue_in(e, conditional->join);
-    if (!value)
-        return NULL;
-    Value phi = LLVMBuildPhi(e->builder, LLVMTypeOf(value), "");
-    LLVMAddIncoming(phi, (Value[]){value, other_value}, from, COUNT_OF(from));
-    return phi;
+    for (unsigned i = 0; i < count; i++)
+        if (values[i]) {
+            Value phi = LLVMBuildPhi(e->builder, LLVMTypeOf(values[i]), "");
+            LLVMAddIncoming(phi, (Value[]){values[i], other_values[i]}, from, COUNT_OF(from));
+            values[i] = phi;
+        }
+}
+
+Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_value) {
+    end_if_with(e, conditional, &value, &other_value, 1);
+    return value;
 }
 
 Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument), uint64_t argument) {
@@ -45,10 +51,11 @@ Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument),
     Value value = map_get(&e->function.computed, key, sizeof key);
     if (value)
         return value;
-    LLVMBasicBlockRef current = LLVMGetInsertBlock(e->builder);
-    LLVMPositionBuilderAtEnd(e->builder, e->function.prologue);
+    LLVMBuilderRef builder = e->builder;
+    e->builder = e->prologue_builder;
+    LLVMPositionBuilder(e->builder, e->function.prologue, LLVMGetBasicBlockTerminator(e->function.prologue));
     value = compute(e, argument);
-    LLVMPositionBuilderAtEnd(e->builder, current);
+    e->builder = builder;
     *map_slot(e->arena, &e->function.computed, key, sizeof key) = value;
     return value;
 }

@@ -1,6 +1,7 @@
 // Walks a function's blocks, and hands each instruction to its emitter.
 #include "codegen/emitter.h"
 #include "codegen/line_table.h"
+#include "codegen/matrix/hooks.h"
 
 static void (*const emitters[])(Emitter *e) = {
 #define FORM(name, words, operands, emitter) emit_##emitter,
@@ -21,6 +22,14 @@ static bool writes_based_register(const Emitter *e) {
            origin_is_based(e->function.facts->registers[first->index].origin);
 }
 
+static void emit_by_row(Emitter *e) {
+    void (*emit)(Emitter *) = emitters[e->op->form - forms];
+    if (e->function.is_original && is_unrepeatable(e->instruction))
+        emit_in_original_lanes(e, emit);
+    else
+        emit(e);
+}
+
 static void emit_instruction(Emitter *e, const Instruction *instruction) {
     e->instruction = instruction;
     e->op = instruction->operation;
@@ -29,17 +38,16 @@ static void emit_instruction(Emitter *e, const Instruction *instruction) {
     if (e->line_table)
         line_table_locate(e, instruction->line);
 
-    void (*emit)(Emitter *) = emitters[e->op->form - forms];
     Value guard = instruction->guarded ? read_register(e, instruction->guard) : NULL;
     if (guard && instruction->guard_negated)
         guard = build_not(e, guard);
     if (!guard || e->op->effects == PURE || e->op->opcode == OP_bra) {
         e->guard = guard;
-        emit(e);
+        emit_by_row(e);
         e->guard = NULL;
     } else {
         Conditional conditional = begin_if(e, guard);
-        emit(e);
+        emit_by_row(e);
         end_if(e, &conditional, NULL, NULL);
     }
 }
@@ -80,9 +88,11 @@ void emit_function(Emitter *e, uint32_t index) {
     continue_in(e, state->prologue);
     if (e->line_table)
         line_table_begin_function(e);
+    begin_matrices(e);
     receive_parameters(e);
     FOR_EACH (block, cfg->order)
         emit_block(e, *block);
     continue_in(e, state->prologue);
     LLVMBuildBr(e->builder, state->blocks[0]);
+    finish_matrices(e);
 }

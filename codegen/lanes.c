@@ -16,12 +16,15 @@ static bool block_fits(const Emitter *e, unsigned threads) {
 }
 
 static bool wave_holds_two_warps(const Emitter *e) {
-    return wave_size(e) > WARP_SIZE && !block_fits(e, WARP_SIZE);
+    return wave_size(e) > WARP_SIZE && (!block_fits(e, WARP_SIZE) || e->function.is_original);
 }
 
 static Value compute_wave_lane(Emitter *e, uint64_t unused) {
     (void)unused;
     Value all = constant_i32(e, UINT32_MAX);
+    // LLVM would read the lane's number from its thread index, which a mirror lacks.
+    if (e->function.is_original)
+        all = call_assembly(e, "", "=s,0", false, e->i32, VALUES(all));
     Value lane = call_intrinsic(e, "amdgcn.mbcnt.lo", e->i32, VALUES(all, constant_i32(e, 0)));
     if (wave_size(e) > WARP_SIZE)
         lane = call_intrinsic(e, "amdgcn.mbcnt.hi", e->i32, VALUES(all, lane));
@@ -124,7 +127,10 @@ Value read_wave_lane(Emitter *e, Value value, Value lane) {
 Value shuffle(Emitter *e, Value value, Value source) {
     if (wave_holds_two_warps(e))
         source = build_or(e, source, warp_start(e));
-    Value address = build_shl_by(e, source, 2);
+    return shuffle_in_wave(e, value, build_shl_by(e, source, 2));
+}
+
+Value shuffle_in_wave(Emitter *e, Value value, Value address) {
     Value bits = call_intrinsic(e, "amdgcn.ds.bpermute", e->i32, VALUES(address, as_integer(e, value)));
     return build_bitcast(e, bits, LLVMTypeOf(value));
 }

@@ -34,6 +34,8 @@ Value shuffle(Emitter *e, Value value, Value source);
 enum { ANY_LANE = 0xff };
 Value shuffle_by_pattern(Emitter *e, Value value, const uint8_t sources[WARP_SIZE]);
 Value shuffle_xor(Emitter *e, Value value, unsigned mask);
+// The value in lane `address / 4` of the wave.
+Value shuffle_in_wave(Emitter *e, Value value, Value address);
 
 typedef Value Combine(Emitter *e, Value a, Value b);
 // Combines an i32 over the active lanes of each warp.

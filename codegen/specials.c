@@ -1,6 +1,7 @@
 // Special registers, from the wave's start state, the hidden kernel arguments and the launch block.
 #include "abi/launch.h"
 #include "codegen/emitter.h"
+#include "codegen/matrix/hooks.h"
 
 enum {
     MAX_GRID_X = INT32_MAX,
@@ -60,7 +61,8 @@ static Value thread_id(Emitter *e, uint64_t axis) {
                                         "amdgcn.workitem.id.z"};
     if (most_threads(e, axis) == 1)
         return constant_i32(e, 0);
-    return with_range(e, call_intrinsic(e, names[axis], e->i32, NULL, 0), 0, most_threads(e, axis));
+    Value id = from_original_lane(e, call_intrinsic(e, names[axis], e->i32, NULL, 0));
+    return with_range(e, id, 0, most_threads(e, axis));
 }
 
 static Value block_size(Emitter *e, uint64_t axis) {

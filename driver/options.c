@@ -25,6 +25,7 @@ static const char help[] =
     "  -k, --keep-going   build the kernels that can be built; launching another fails by name\n"
     "  -O0                do not optimise\n"
     "  -g                 turn the PTX's .loc lines into a line table\n"
+    "  --flush-matrix     let matrix instructions flush subnormal f16 factors (faster on gfx90a)\n"
     "  -j N               compile N kernels at once (default: one for each core)\n"
     "  --no-cache         neither read nor write the cache\n"
     "  --clear-cache      empty the cache\n"
@@ -54,6 +55,7 @@ enum {
     OPTION_CLEAR_CACHE,
     OPTION_COLOUR,
     OPTION_EMIT,
+    OPTION_FLUSH_MATRIX,
     OPTION_LIST_ARCHS,
     OPTION_NO_CACHE,
     OPTION_PORTABLE_MATRIX,
@@ -67,6 +69,7 @@ static const struct option long_options[] = {
     {"clear-cache", no_argument, NULL, OPTION_CLEAR_CACHE},
     {"color", optional_argument, NULL, OPTION_COLOUR},
     {"emit", required_argument, NULL, OPTION_EMIT},
+    {"flush-matrix", no_argument, NULL, OPTION_FLUSH_MATRIX},
     {"help", no_argument, NULL, 'h'},
     {"jobs", required_argument, NULL, 'j'},
     {"keep-going", no_argument, NULL, 'k'},
@@ -146,6 +149,9 @@ static bool apply(Arena *arena, Options *options, int option, const char *value)
         return set_emit(options, value);
     case OPTION_NO_CACHE:
         options->cache = false;
+        return true;
+    case OPTION_FLUSH_MATRIX:
+        options->codegen.flush_matrix = true;
         return true;
     case OPTION_PORTABLE_MATRIX:
         options->codegen.portable_matrix = true;

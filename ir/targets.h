@@ -29,6 +29,9 @@ enum {
     CAN_CONVERT_BF16 = 1 << 24,        // v_cvt_pk_bf16_f32
     HAS_TRANS_USE_HAZARD = 1 << 25,    // a transcendental result must be waited for
     CAN_CONVERT_FP8 = 1 << 26,         // v_cvt_pk_fp8_f32, to the same formats as PTX
+    CAN_MFMA_XF32 = 1 << 27,           // tf32, on gfx942 alone
+    HAS_FLUSHING_MFMA = 1 << 28,       // f16 MFMA takes subnormals for zero
+    HAS_FLUSHING_DOT2 = 1 << 29,       // as does v_dot2_f32_f16
 };
 
 // What limits the waves that a SIMD holds.

@@ -45,8 +45,10 @@ static void order_blocks(Arena *arena, Cfg *cfg) {
     uint32_t count = cfg->blocks.count, unplaced = count, depth = 0;
     uint32_t *stack = NEW_ARRAY(arena, uint32_t, count), *order = NEW_ARRAY(arena, uint32_t, count);
     uint32_t *followed = NEW_ARRAY(arena, uint32_t, count);
-    FOR_EACH (block, cfg->blocks)
+    FOR_EACH (block, cfg->blocks) {
         block->order = block->dominator = NO_BLOCK;
+        block->size = 0;
+    }
     blocks[0].order = 0;
     stack[depth++] = 0;
     while (depth) {

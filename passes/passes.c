@@ -29,6 +29,7 @@ static const Pass passes[] = {
     PASS(layout_shared),
     PASS(analyse_origins),
     PASS(analyse_float_mode),
+    PASS(analyse_convergence),
 };
 
 bool run_passes(UnitFacts *unit, bool verify) {

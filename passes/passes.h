@@ -32,6 +32,13 @@ typedef struct RegisterFacts {
     Origin origin;
 } RegisterFacts;
 
+// Whether a wave runs a block with all of its lanes.
+typedef enum __attribute__((packed)) Convergence {
+    LANES_UNIFORM, // yes: no branch that leads to it varies
+    LANES_AGREED,  // yes, since the manual asks it for an aligned instruction; LLVM cannot tell
+    LANES_PARTED,  // perhaps not
+} Convergence;
+
 typedef struct FunctionFacts {
     Cfg cfg;
     RegisterFacts *registers;
@@ -43,6 +50,9 @@ typedef struct FunctionFacts {
     uint32_t *shared_offsets;
     uint32_t shared_bytes; // a kernel's static LDS, where dynamic LDS starts
     bool inline_always;
+    // NULL unless the function multiplies matrices. Beside the blocks, and beside the registers.
+    Convergence *convergence;
+    bool *varies; // between the lanes of a wave
 } FunctionFacts;
 
 typedef struct UnitFacts {
@@ -66,6 +76,10 @@ bool run_passes(UnitFacts *unit, bool verify);
 // The most threads in a block that a kernel may be launched with.
 uint32_t max_threads(const Function *kernel);
 
+// mma or wmma.mma.
+bool is_product(const Instruction *instruction);
+
+void analyse_convergence(UnitFacts *unit);
 void analyse_float_mode(UnitFacts *unit);
 // The LDS that a kernel with counted barriers takes for them.
 enum { COUNTED_BARRIER_BYTES = 272 };

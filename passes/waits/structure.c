@@ -127,6 +127,21 @@ static void find_controllers(Arena *arena, Structure *s) {
     s->postdominator[s->end] = s->end;
 }
 
+static void lead_returns_to_end(Arena *arena, const Function *function, Structure *s) {
+    bool returns = false;
+    FOR_EACH (index, s->cfg.order) {
+        const Block *block = &s->cfg.blocks.items[*index];
+        const Operation *last =
+            block->end > block->first ? function->body.items[block->end - 1].operation : NULL;
+        if (last && (last->opcode == OP_ret || last->opcode == OP_exit)) {
+            add_edge(arena, &s->cfg, *index, s->end);
+            returns = true;
+        }
+    }
+    if (returns)
+        order_cfg(arena, &s->cfg);
+}
+
 Structure find_structure(Arena *arena, const Function *function) {
     Structure s = {.cfg = build_cfg(arena, function)};
     uint32_t count = s.cfg.blocks.count;
@@ -135,6 +150,7 @@ Structure find_structure(Arena *arena, const Function *function) {
     s.loop_of = NEW_ARRAY(arena, Cycle *, count);
     s.postdominator = NEW_ARRAY(arena, uint32_t, count);
     s.controllers = NEW_ARRAY(arena, EdgeList, count);
+    lead_returns_to_end(arena, function, &s);
     find_loops(arena, &s);
     order_by_loop(arena, &s);
     find_exits(arena, &s);

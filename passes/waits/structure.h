@@ -30,7 +30,7 @@ typedef struct Structure {
     EdgeList *controllers; // the edges that decide whether it runs in an iteration; a header's, whether again
 } Structure;
 
-// The function must have no ret or exit.
+// In its Cfg, ret and exit lead to the end.
 Structure find_structure(Arena *arena, const Function *function);
 
 static inline bool loop_holds(const Cycle *loop, uint32_t position) {

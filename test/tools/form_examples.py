@@ -10,6 +10,7 @@ import sys
 from collections import defaultdict
 
 from form_table import Row, ask, read_rows
+from fragments import register_counts
 
 HEADER = """\
 .version 9.0
@@ -57,6 +58,7 @@ class Example:
         self.before: list[str] = []
         self.after: list[str] = []
         self.count = 0
+        self.fragments = register_counts(spelling)
 
     def register(self, bits: int, is_result: bool = False) -> str:
         self.count += 1
@@ -106,6 +108,8 @@ class Example:
             return f"[{self.register(64)}, {self.vector(bits, size)}]"
         if "#" in marks:
             return self.constant(type_name)
+        if self.fragments and shape != "scalar":
+            return self.vector(bits, self.fragments.pop(0), is_result)
         if shape == "packed":
             return self.vector(bits // 2, 2, is_result)
         text = (
