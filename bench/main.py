@@ -6,6 +6,7 @@ from pathlib import Path
 
 import code_rows
 import compile_rows
+import gemm_rows
 import tool_rows
 from measure import ROOT, Settings, attempt
 
@@ -19,6 +20,7 @@ ROWS = {
         compile_rows.rebuild,
         compile_rows.scale,
         code_rows.code,
+        gemm_rows.gemm,
         tool_rows.startup,
         tool_rows.features,
         tool_rows.runtime,
