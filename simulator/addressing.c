@@ -3,6 +3,7 @@
 
 #include "simulator/address_space.h"
 #include "simulator/bits.h"
+#include "simulator/eight.h"
 #include "simulator/syntax.h"
 #include "simulator/worker.h"
 
@@ -92,8 +93,9 @@ static void require_flat_scratch(Wave *wave) {
         wave_fault(wave, FAULT_RANGE, NO_LANE, "FLAT_SCRATCH does not point to the wave's scratch memory");
 }
 
+static const alignas(32) uint32_t zeros[MAX_LANES];
+
 static const uint32_t *address_row(const Wave *wave, const Instruction *instruction) {
-    static const uint32_t zeros[MAX_LANES];
     return instruction->sources[0].kind == OPERAND_VGPR ? wave_vgpr(wave, instruction->sources[0].index)
                                                         : zeros;
 }
@@ -101,20 +103,41 @@ static const uint32_t *address_row(const Wave *wave, const Instruction *instruct
 static void locate_lds(Request *request, const Instruction *instruction, int32_t offset,
                        Locations *locations) {
     const Wave *wave = request->wave;
-    const uint32_t *addresses = address_row(wave, instruction);
+    const Eight *addresses = (const Eight *)address_row(wave, instruction);
     uint32_t step = instruction->memory.adds_lane ? 4 : 0;
-    uint32_t base = offset + (step ? wave->s[SLOT_M0] & 0xffff : 0), highest = 0;
-    uint8_t *lds = wave->group->lds;
-    // Most often every lane, active or not, is in range.
-    for (uint32_t lane = 0; lane < (wave->lanes & (32 | 64)); lane++) {
-        uint32_t address = addresses[lane] + base + lane * step;
-        highest = GREATER(highest, address);
-        locations->bytes[lane] = lds + address;
+    uint32_t base = offset + (step ? wave->s[SLOT_M0] & 0xffff : 0);
+    Eight added = (Eight){0, 1, 2, 3, 4, 5, 6, 7} * step + base, highest = {0};
+    uintptr_t lds = (uintptr_t)wave->group->lds;
+    for (unsigned block = 0, blocks = wave->lanes / 8; block < blocks; block++, added += 8 * step) {
+        Eight address = addresses[block] + added;
+        highest = (Eight)_mm256_max_epu32((__m256i)highest, (__m256i)address);
+        ((WideEight *)locations->bytes)[block] = __builtin_convertvector(address, WideEight) + lds;
     }
-    if ((uint64_t)highest + request->size > wave->group->lds_size)
+    // Most often every lane, active or not, is in range.
+    uint32_t size = wave->group->lds_size;
+    if (size < request->size || gather_bits((Eight)(highest > size - request->size)))
         FOR_EACH_LANE (lane, locations->lanes)
-            in_lds(request, (int)lane, addresses[lane] + base + (uint32_t)lane * step);
+            in_lds(request, (int)lane, (uint32_t)((uintptr_t)locations->bytes[lane] - lds));
     locations->lds_lanes = locations->lanes;
+}
+
+// Locates the active lanes that share the first one's region, most often all of them, and returns the others.
+static uint64_t locate_in_one_region(Request *request, const Instruction *instruction, uint64_t base,
+                                     Locations *locations) {
+    const Wave *wave = request->wave;
+    const uint32_t *low = address_row(wave, instruction);
+    const uint32_t *high = instruction->sources[0].count == 2 ? low + wave->lanes : zeros;
+    int first = __builtin_ctzll(locations->lanes);
+    in_global(request, first, base + low[first] + ((uint64_t)high[first] << 32));
+    uint64_t shift = base - request->first, span = request->span, bytes = (uintptr_t)request->bytes,
+             others = 0;
+    for (unsigned block = 0, blocks = wave->lanes / 8; block < blocks; block++) {
+        WideEight within = __builtin_convertvector(((const Eight *)low)[block], WideEight) + shift +
+                           (__builtin_convertvector(((const Eight *)high)[block], WideEight) << 32);
+        ((WideEight *)locations->bytes)[block] = within + bytes;
+        others |= gather_bits(__builtin_convertvector(within > span, Eight)) << 8 * block;
+    }
+    return others & locations->lanes;
 }
 
 static void locate_global(Request *request, const Instruction *instruction, int32_t offset,
@@ -124,7 +147,8 @@ static void locate_global(Request *request, const Instruction *instruction, int3
     uint64_t base = read_scalar(wave, &instruction->memory.base) + offset;
     uint64_t step = instruction->memory.adds_lane ? 4 : 0;
     bool wide = instruction->sources[0].count == 2;
-    FOR_EACH_LANE (lane, locations->lanes) {
+    FOR_EACH_LANE (lane,
+                   step ? locations->lanes : locate_in_one_region(request, instruction, base, locations)) {
         uint64_t address = base + low[lane] + (wide ? (uint64_t)high[lane] << 32 : lane * step);
         locations->bytes[lane] = in_global(request, (int)lane, address);
     }
@@ -135,7 +159,9 @@ static void locate_flat(Request *request, const Instruction *instruction, int32_
                         Locations *locations) {
     Wave *wave = request->wave;
     const uint32_t *low = address_row(wave, instruction), *high = low + wave->lanes;
-    FOR_EACH_LANE (lane, locations->lanes) {
+    bool starts_global = (uint64_t)high[__builtin_ctzll(locations->lanes)] << 32 < SHARED_APERTURE;
+    FOR_EACH_LANE (lane, starts_global ? locate_in_one_region(request, instruction, offset, locations)
+                                       : locations->lanes) {
         uint64_t aperture = (uint64_t)high[lane] << 32;
         if (aperture == SHARED_APERTURE) {
             locations->bytes[lane] = in_lds(request, (int)lane, low[lane] + offset);

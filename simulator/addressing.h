@@ -3,13 +3,15 @@
 
 #include "simulator/wave.h"
 
+#include <stdalign.h>
+
 // ACCESS_ATOMIC is an add, swap or compare-and-swap of integers, which PCIe can carry.
 typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_DEVICE_ATOMIC } Access;
 
 typedef struct Locations {
     uint64_t lanes;     // the active ones, less those beyond a buffer's range, which read 0 and write nothing
     uint64_t lds_lanes; // those that found LDS
-    uint8_t *bytes[MAX_LANES];
+    alignas(64) uint8_t *bytes[MAX_LANES];
 } Locations;
 
 // `part` picks one of the two offsets of a DS instruction.

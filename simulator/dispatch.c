@@ -8,7 +8,6 @@
 #include <hsa/hsa_ext_amd.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +23,8 @@ enum {
     PATIENCE = 20000,     // instructions with no workgroup ending, after which another becomes resident
     HELPER_DELAY = 50000, // instructions after which more threads are worth starting
     SLEEP_COST = 500,
+    IDLE_ROUNDS = 256, // in which every wave only sleeps, after which the thread does too
+    IDLE_MICROSECONDS = 50,
     DEFAULT_MXCSR = 0x1f80,
 };
 
@@ -42,10 +43,10 @@ static uint32_t next_random(Scheduler *scheduler) {
 }
 
 // Under a seed, turns range from nothing to a thousand instructions.
-static int next_budget(Scheduler *scheduler) {
+static unsigned next_budget(Scheduler *scheduler) {
     uint32_t random = next_random(scheduler);
-    return (int)(scheduler->worker.dispatch->options->seed ? (random >> 4) % (2u << random % 10)
-                                                           : 512 + random % 512);
+    return scheduler->worker.dispatch->options->seed ? (random >> 4) % (2u << random % 10)
+                                                     : 512 + random % 512;
 }
 
 // Takes the next workgroup, if there is one and the device has room. They start in order, as on hardware.
@@ -85,14 +86,15 @@ static void retire(Scheduler *scheduler, unsigned position) {
     atomic_fetch_sub(&scheduler->worker.dispatch->resident, 1);
 }
 
-// Gives each wave a turn. Returns whether all that ran went to sleep.
+// Gives each wave a turn. Returns whether all that ran went to sleep, having written nothing.
 static bool run_round(Scheduler *scheduler, Workgroup *group) {
     unsigned first = scheduler->worker.dispatch->options->seed ? next_random(scheduler) : 0;
     bool asleep = true;
+    group->has_written = false;
     address_space_hold();
     for (unsigned i = 0; i < group->wave_count; i++) {
         Wave *wave = &group->waves[(first + i) % group->wave_count];
-        int budget = next_budget(scheduler);
+        unsigned budget = next_budget(scheduler);
         if (!wave_is_runnable(wave) || !budget)
             continue;
         wave->slept = false;
@@ -103,7 +105,7 @@ static bool run_round(Scheduler *scheduler, Workgroup *group) {
     }
     check_for_deadlock(group);
     address_space_release();
-    return asleep;
+    return asleep && !group->has_written;
 }
 
 static void work(Dispatch *dispatch, unsigned helpers_allowed);
@@ -125,7 +127,7 @@ static void start_helpers(Scheduler *scheduler) {
 // be waiting for one that has not started, so more are let in until the device is full.
 static void schedule(Scheduler *scheduler) {
     Dispatch *dispatch = scheduler->worker.dispatch;
-    while (!dispatch->faulted && !*dispatch->cancelled) {
+    for (uint64_t idle_rounds = 0; !dispatch->faulted && !*dispatch->cancelled;) {
         if (scheduler->executed > HELPER_DELAY)
             start_helpers(scheduler);
         bool stuck =
@@ -140,8 +142,12 @@ static void schedule(Scheduler *scheduler) {
             if (!scheduler->groups[i]->live_waves)
                 retire(scheduler, i);
         }
-        if (asleep)
-            sched_yield();
+        // Workgroups that poll for another thread's work should leave it the processor.
+        bool is_last =
+            dispatch->next_group >= dispatch->group_count || dispatch->resident == dispatch->capacity;
+        idle_rounds = asleep && is_last && scheduler->executed > scheduler->last_change ? idle_rounds + 1 : 0;
+        if (idle_rounds >= IDLE_ROUNDS && idle_rounds % (IDLE_ROUNDS / 4) == 0)
+            usleep(IDLE_MICROSECONDS);
     }
 }
 

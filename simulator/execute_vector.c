@@ -1,14 +1,8 @@
 // The executors of the vector ALU. They own EXEC, modifiers, DPP, sub-dword fields and the MODE register.
+#include "simulator/eight.h"
 #include "simulator/vector.h"
 
-#include <immintrin.h>
 #include <stdalign.h>
-
-// For code that is compiled once for each wave size.
-#define SPECIALISED static inline __attribute__((always_inline))
-
-typedef uint32_t Eight __attribute__((vector_size(32), may_alias));
-typedef int32_t SignedEight __attribute__((vector_size(32)));
 
 typedef struct Result {
     alignas(32) uint32_t words[RESULT_WORDS];
@@ -19,12 +13,6 @@ typedef struct Result {
 typedef struct Staged {
     alignas(32) uint32_t words[2 * MAX_LANES];
 } Staged;
-
-// All ones in each of eight lanes whose bit is set.
-SPECIALISED Eight spread(uint64_t mask, unsigned block) {
-    const Eight bits = {1, 2, 4, 8, 16, 32, 64, 128};
-    return (Eight)((bits & (uint32_t)(mask >> (8 * block))) == bits);
-}
 
 SPECIALISED void broadcast(uint32_t *row, uint32_t value, unsigned lanes) {
     for (unsigned block = 0; block < lanes / 8; block++)
@@ -251,7 +239,7 @@ SPECIALISED void commit(Wave *wave, const Instruction *instruction, Result *resu
     uint64_t mask = 0;
     for (unsigned block = 0; block < lanes / 8; block++) {
         Eight flags = ((Eight *)(result->words + RESULT_FLAGS))[block] << 31;
-        mask |= (uint64_t)_mm256_movemask_ps((__m256)flags) << (8 * block);
+        mask |= gather_bits(flags) << (8 * block);
     }
     if (vector->mask_out.kind == OPERAND_SGPR)
         write_scalar(wave, &vector->mask_out, mask & result->lanes);
@@ -259,16 +247,58 @@ SPECIALISED void commit(Wave *wave, const Instruction *instruction, Result *resu
         wave_set_exec(wave, mask & result->lanes);
 }
 
-void execute_vector32(Wave *wave, const Instruction *instruction) {
+static void execute_vector32(Wave *wave, const Instruction *instruction) {
     Result result;
     compute(wave, instruction, &result, 32);
     commit(wave, instruction, &result, 32);
 }
 
-void execute_vector64(Wave *wave, const Instruction *instruction) {
+static void execute_vector64(Wave *wave, const Instruction *instruction) {
     Result result;
     compute(wave, instruction, &result, 64);
     commit(wave, instruction, &result, 64);
+}
+
+// Most instructions only fill a VGPR from `count` 32-bit sources, which they take as they stand.
+SPECIALISED void run_plain(Wave *wave, const Instruction *instruction, unsigned count, unsigned lanes) {
+    const VectorFields *vector = &instruction->vector;
+    if ((wave->mode ^ MODE_PLAIN) & vector->mode_bits) {
+        (lanes == 32 ? execute_vector32 : execute_vector64)(wave, instruction);
+        return;
+    }
+    Result result;
+    Staged staged[3];
+    const uint32_t *sources[3] = {0};
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < count; i++)
+        sources[i] = fetch(wave, &instruction->sources[i], TYPE_U32, &staged[i], lanes);
+    LaneContext context = {lanes, wave->mode, vector->parameter, NULL, wave->processor};
+    vector->lanes(result.words, sources[0], sources[1], sources[2], &context);
+    write_row(wave->v + (size_t)instruction->destination.index * lanes, result.words,
+              lanes == 32 ? wave->s[SLOT_EXEC] : wave_pair(wave, SLOT_EXEC), lanes);
+}
+
+#define PLAIN_EXECUTOR(count, lanes)                                                                         \
+    static void plain_##count##_##lanes(Wave *wave, const Instruction *instruction) {                        \
+        run_plain(wave, instruction, count, lanes);                                                          \
+    }
+PLAIN_EXECUTOR(1, 32)
+PLAIN_EXECUTOR(2, 32)
+PLAIN_EXECUTOR(3, 32)
+PLAIN_EXECUTOR(1, 64)
+PLAIN_EXECUTOR(2, 64)
+PLAIN_EXECUTOR(3, 64)
+
+Executor *vector_executor(const Instruction *instruction) {
+    static Executor *const executors[2][4] = {{execute_vector32, plain_1_32, plain_2_32, plain_3_32},
+                                              {execute_vector64, plain_1_64, plain_2_64, plain_3_64}};
+    const Operation *row = instruction->operation;
+    const Operand *destination = &instruction->destination;
+    bool is_plain = !instruction->vector.unusual && !(row->flags & (READS_MASK | WRITES_MASK)) &&
+                    destination->kind == OPERAND_VGPR && destination->count == 1 && !destination->bits;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        is_plain &= !instruction->sources[i].adjusted && type_bits(row->sources[i]) < 64;
+    return executors[instruction->lanes == 64][is_plain ? instruction->source_count : 0];
 }
 
 // Both halves read their sources before either writes.

@@ -133,6 +133,7 @@ enum { MAX_OPERANDS = 8 };
 
 struct Instruction {
     Executor *execute;
+    const Instruction *next; // NULL where it must be found by the program counter
     const Operation *operation;
     RegisterCounts needs;
     uint8_t size;     // bytes

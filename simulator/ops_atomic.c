@@ -33,7 +33,14 @@ static uint64_t read_data(const Wave *wave, const Operand *operand, unsigned lan
     return row[lane] | (wide ? (uint64_t)row[wave->lanes + lane] << 32 : 0);
 }
 
-static bool exchange(uint8_t *bytes, bool wide, uint64_t expected, uint64_t desired) {
+static bool exchange(uint8_t *bytes, bool wide, bool in_lds, uint64_t expected, uint64_t desired) {
+    if (in_lds) { // no other host thread has it
+        if (wide)
+            *(uint64_t *)bytes = desired;
+        else
+            *(uint32_t *)bytes = (uint32_t)desired;
+        return true;
+    }
     if (wide)
         return __sync_bool_compare_and_swap((uint64_t *)bytes, expected, desired);
     return __sync_bool_compare_and_swap((uint32_t *)bytes, (uint32_t)expected, (uint32_t)desired);
@@ -54,12 +61,14 @@ static void run_atomic(Wave *wave, const Instruction *instruction, Update *updat
             uint8_t *bytes = locations.bytes[lane];
             uint64_t data = read_data(wave, &instruction->sources[1 + part], lane, wide);
             uint64_t second = read_data(wave, &instruction->sources[2], lane, wide), old, updated;
+            bool in_lds = locations.lds_lanes >> lane & 1;
             do {
                 old = wide ? __atomic_load_n((uint64_t *)bytes, __ATOMIC_SEQ_CST)
                            : __atomic_load_n((uint32_t *)bytes, __ATOMIC_SEQ_CST);
-                updated = update(old, data, second, kept[locations.lds_lanes >> lane & 1]);
-            } while (updated != old && !exchange(bytes, wide, old, updated));
-            wave->group->activity += updated != old;
+                updated = update(old, data, second, kept[in_lds]);
+            } while (updated != old && !exchange(bytes, wide, in_lds, old, updated));
+            if (updated != old)
+                workgroup_note_write(wave->group);
             olds[part][lane] = old;
         }
     }

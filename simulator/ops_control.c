@@ -87,7 +87,7 @@ HINT(s_wait_storecnt_dscnt);
 static void sleep_wave(Wave *wave, const Instruction *instruction) {
     (void)instruction;
     wave->slept = true;
-    wave->budget = 0;
+    wave->yields = true;
 }
 
 OPERATION(s_sleep, .prepare = prepare_hint, .execute = sleep_wave);
@@ -126,7 +126,7 @@ static void signal_barrier(Wave *wave) {
 
 static void await_barrier(Wave *wave) {
     wave->barriers_awaited++;
-    wave->budget = 0;
+    wave->yields = true;
 }
 
 static bool is_first_at_barrier(const Workgroup *group) {
@@ -143,7 +143,7 @@ static void require_workgroup_barrier(Wave *wave, const Instruction *instruction
 
 static void end_wave(Wave *wave) {
     wave->ended = true;
-    wave->budget = 0;
+    wave->yields = true;
     wave->group->live_waves--;
     workgroup_update_barrier(wave->group);
 }

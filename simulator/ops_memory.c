@@ -1,6 +1,7 @@
 // Loads and stores, in every address space.
 #include "simulator/addressing.h"
 #include "simulator/bits.h"
+#include "simulator/eight.h"
 #include "simulator/syntax.h"
 
 #include <string.h>
@@ -32,8 +33,19 @@ static void load_narrow(Wave *wave, const Instruction *instruction) {
 }
 
 // Eight aligned bytes move at once, since another host thread may be at them.
-static inline __attribute__((always_inline)) void load_words(Wave *wave, const Instruction *instruction,
-                                                             unsigned words) {
+SPECIALISED void load_lane(uint32_t *column, size_t lanes, const uint8_t *bytes, unsigned words) {
+    for (size_t word = 0; word + 1 < words; word += 2) {
+        uint64_t pair;
+        memcpy(&pair, bytes + 4 * word, sizeof pair);
+        __asm__("" : "+r"(pair));
+        column[word * lanes] = (uint32_t)pair;
+        column[(word + 1) * lanes] = (uint32_t)(pair >> 32);
+    }
+    if (words % 2)
+        memcpy(&column[(words - 1) * lanes], bytes + 4 * (size_t)(words - 1), 4);
+}
+
+SPECIALISED void load_words(Wave *wave, const Instruction *instruction, unsigned words) {
     Locations locations[2];
     unsigned parts = instruction->memory.parts;
     size_t lanes = wave->lanes;
@@ -41,29 +53,24 @@ static inline __attribute__((always_inline)) void load_words(Wave *wave, const I
         locate(wave, instruction, part, 4 * words, ACCESS_READ, &locations[part]);
     for (unsigned part = 0; part < parts; part++) {
         uint32_t *rows = wave_vgpr(wave, instruction->destination.index + part * words);
-        FOR_EACH_LANE (lane, locations[part].lanes) {
-            const uint8_t *bytes = locations[part].bytes[lane];
-            for (size_t word = 0; word + 1 < words; word += 2) {
-                uint64_t pair;
-                memcpy(&pair, bytes + 4 * word, sizeof pair);
-                __asm__("" : "+r"(pair));
-                rows[word * lanes + lane] = (uint32_t)pair;
-                rows[(word + 1) * lanes + lane] = (uint32_t)(pair >> 32);
-            }
-            if (words % 2)
-                memcpy(&rows[(words - 1) * lanes + lane], bytes + 4 * (size_t)(words - 1), 4);
+        if (locations[part].lanes == wave->all_lanes) {
+#pragma GCC unroll 8
+            for (size_t lane = 0; lane < lanes; lane++)
+                load_lane(rows + lane, lanes, locations[part].bytes[lane], words);
+            continue;
         }
+        FOR_EACH_LANE (lane, locations[part].lanes)
+            load_lane(rows + lane, lanes, locations[part].bytes[lane], words);
         FOR_EACH_LANE (lane, wave_exec(wave) & ~locations[part].lanes)
             for (size_t word = 0; word < words; word++)
                 rows[word * lanes + lane] = 0;
     }
 }
 
-static inline __attribute__((always_inline)) void store_bytes(Wave *wave, const Instruction *instruction,
-                                                              unsigned size) {
+SPECIALISED void store_bytes(Wave *wave, const Instruction *instruction, unsigned size) {
     unsigned shift = instruction->memory.high ? 16 : 0;
     size_t lanes = wave->lanes;
-    wave->group->activity++;
+    workgroup_note_write(wave->group);
     for (unsigned part = 0; part < instruction->memory.parts; part++) {
         Locations locations;
         locate(wave, instruction, part, size, ACCESS_WRITE, &locations);

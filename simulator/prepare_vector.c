@@ -171,7 +171,7 @@ static const char *finish(Instruction *instruction) {
     if (instruction->category == CATEGORY_SCALAR || instruction->destination.kind == OPERAND_SGPR)
         instruction->execute = execute_scalar_float;
     else
-        instruction->execute = instruction->lanes == 32 ? execute_vector32 : execute_vector64;
+        instruction->execute = vector_executor(instruction);
     return NULL;
 }
 

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_TEXT = 320, INDEX_SLOTS = 4096, MAX_DISASSEMBLERS = 64 };
+enum { MAX_TEXT = 320, INDEX_SLOTS = 4096, MAX_DISASSEMBLERS = 64, MAX_RUN = 64 };
 
 // The linker defines these around the rows of OPERATION.
 extern const Operation first_operation[] __asm__("__start_operation_rows");
@@ -151,13 +151,26 @@ static Instruction *decode(const Program *program, uint64_t offset) {
     return instruction;
 }
 
+static bool may_jump(const Instruction *instruction) {
+    return instruction->refusal || mnemonic_has(instruction, "branch") ||
+           mnemonic_has(instruction, "pc_b64") || mnemonic_starts(instruction, "s_call") ||
+           mnemonic_starts(instruction, "s_endpgm");
+}
+
+// Links the instructions up to the next jump. Other threads may see one only when all after it are linked.
+static Instruction *decode_run(const Program *program, uint64_t offset, unsigned limit) {
+    Instruction *instruction = atomic_load_explicit(&program->decoded[offset / 4], memory_order_relaxed);
+    if (instruction || !(instruction = decode(program, offset)))
+        return instruction;
+    if (limit > 1 && !may_jump(instruction) && offset + instruction->size < program->size)
+        instruction->next = decode_run(program, offset + instruction->size, limit - 1);
+    atomic_store_explicit(&program->decoded[offset / 4], instruction, memory_order_release);
+    return instruction;
+}
+
 const Instruction *program_decode(const Program *program, uint64_t offset) {
     pthread_mutex_lock(&decoding);
-    Instruction *instruction = atomic_load_explicit(&program->decoded[offset / 4], memory_order_relaxed);
-    if (!instruction) {
-        instruction = decode(program, offset);
-        atomic_store_explicit(&program->decoded[offset / 4], instruction, memory_order_release);
-    }
+    const Instruction *instruction = decode_run(program, offset, MAX_RUN);
     pthread_mutex_unlock(&decoding);
     return instruction;
 }

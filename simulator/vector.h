@@ -36,7 +36,9 @@ bool prepare_dpp(Instruction *instruction);
 // Makes `halves` two copies of the instruction, which run as one. Returns false when out of memory.
 bool instruction_split(Instruction *instruction);
 
-Executor execute_vector32, execute_vector64, execute_halves, execute_scalar_float;
+Executor execute_halves, execute_scalar_float;
+// The fastest one that serves a prepared instruction.
+Executor *vector_executor(const Instruction *instruction);
 // Runs a vector instruction with these added to the numbers of its VGPR sources and destination.
 void execute_indexed(Wave *wave, const Instruction *instruction, const uint32_t offsets[4]);
 

@@ -99,7 +99,8 @@ static const Instruction *fetch(Wave *wave, const Program *program) {
 
 static void run_with_index(Wave *wave, const Instruction *instruction) {
     uint32_t m0 = wave->s[SLOT_M0], offsets[4];
-    if (instruction->execute != execute_vector64)
+    if (instruction->halves || !instruction->operation || !instruction->operation->lanes ||
+        instruction->execute != vector_executor(instruction))
         wave_fault(wave, FAULT_INSTRUCTION, NO_LANE,
                    "the simulator cannot index this instruction's registers");
     for (unsigned i = 0; i < 4; i++)
@@ -107,13 +108,17 @@ static void run_with_index(Wave *wave, const Instruction *instruction) {
     execute_indexed(wave, instruction, offsets);
 }
 
-unsigned wave_run(Wave *wave, int budget) {
+unsigned wave_run(Wave *wave, unsigned budget) {
     const Program program = *wave->group->dispatch->kernel->program;
     uint64_t *counts = wave->group->worker->counts;
     bool checks_hazards = wave->group->dispatch->options->hazards && program.processor->generation == 9;
+    const Instruction *instruction = NULL;
     unsigned executed = 0;
-    for (wave->budget = budget; wave->budget > 0; wave->budget--, executed++) {
-        const Instruction *instruction = wave->current = fetch(wave, &program);
+    for (wave->yields = false; executed < budget && !wave->yields;
+         executed++, instruction = instruction->next) {
+        if (!instruction)
+            instruction = fetch(wave, &program);
+        wave->current = instruction;
         wave_check_registers(wave, instruction->needs);
         if (checks_hazards)
             check_hazards(wave, instruction);

@@ -36,7 +36,7 @@ struct Wave {
     uint64_t pc; // of the next instruction
     uint32_t *v; // a row of `lanes` words for each register
     unsigned lanes;
-    int budget; // instructions left in this turn; 0 yields
+    bool yields; // the rest of its turn
     uint64_t all_lanes;
     RegisterCounts granted;
     bool ended, slept;
@@ -66,8 +66,14 @@ struct Workgroup {
     uint64_t barriers_passed;
     // Grows with everything that could end a wait: writes, barriers, and reads of global memory or a clock.
     uint64_t activity;
+    bool has_written; // in this round of turns
     Wave *waves;
 };
+
+static inline void workgroup_note_write(Workgroup *group) {
+    group->activity++;
+    group->has_written = true;
+}
 
 typedef enum {
     FAULT_PAGE,        // global memory that is absent

@@ -26,7 +26,7 @@ static inline bool wave_is_runnable(const Wave *wave) {
 }
 
 // Runs until the wave has used its budget, sleeps, waits or ends. Returns the number of instructions.
-unsigned wave_run(Wave *wave, int budget);
+unsigned wave_run(Wave *wave, unsigned budget);
 
 // Faults if a GFX9 instruction follows too closely on one that it depends on.
 void check_hazards(Wave *wave, const Instruction *second);

@@ -175,21 +175,18 @@ static void set_work_item_ids(Wave *wave, unsigned active_lanes) {
     unsigned last_axis = field(wave->group->dispatch->kernel->descriptor.resources2, 11, 2);
     uint32_t first = wave->number * wave->lanes;
     uint32_t x = first % size[0], y = first / size[0] % size[1], z = first / size[0] / size[1];
-    for (unsigned lane = 0; lane < active_lanes; lane++) {
-        if (wave->processor->features & HAS_PACKED_IDS) {
-            wave->v[lane] = x | (last_axis >= 1 ? y << 10 : 0) | (last_axis >= 2 ? z << 20 : 0);
-        } else {
-            const uint32_t ids[] = {x, y, z};
-            for (unsigned axis = 0; axis <= LESSER(last_axis, 2); axis++)
-                wave_vgpr(wave, axis)[lane] = ids[axis];
-        }
-        if (++x < size[0])
-            continue;
-        x = 0;
-        if (++y == size[1]) {
-            y = 0;
-            z++;
-        }
+    bool packed = wave->processor->features & HAS_PACKED_IDS;
+    // Each pass sets the lanes of one row of the workgroup.
+    for (unsigned lane = 0, count; lane < active_lanes;
+         lane += count, x = 0, z += ++y / size[1], y %= size[1]) {
+        count = LESSER(size[0] - x, active_lanes - lane);
+        uint32_t start = packed ? x | (last_axis >= 1 ? y << 10 : 0) | (last_axis >= 2 ? z << 20 : 0) : x;
+        uint32_t *ids = wave->v + lane;
+        for (unsigned i = 0; i < count; i++)
+            ids[i] = start + i;
+        for (unsigned axis = 1; !packed && axis <= LESSER(last_axis, 2); axis++)
+            for (unsigned i = 0; i < count; i++)
+                wave_vgpr(wave, axis)[lane + i] = axis == 1 ? y : z;
     }
 }
 
