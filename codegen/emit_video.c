@@ -93,11 +93,25 @@ static Value read_part(Emitter *e, unsigned index) {
     return build_resize(e, value, 64, type_is_signed(operand->type));
 }
 
+// The GPU is simpler than the manual. A shift saturates to a word, whatever the result's selector. Otherwise a
+// selected part has only an upper limit, which negative values reach too, and an unsigned word only a lower.
+static Value saturate_part(Emitter *e, Value value) {
+    const Operand *result = &e->operands[0];
+    bool is_signed = type_is_signed(result->type);
+    bool is_shift = e->op->opcode == OP_vshl || e->op->opcode == OP_vshr;
+    if (!is_shift && result->selector_length)
+        return build_min(e, value, constant_like(value, (1u << (result->selector_bits - is_signed)) - 1), false);
+    if (!is_shift && !is_signed)
+        return build_max(e, value, constant_like(value, 0), true);
+    return keep_signed_bits(e, clamp_to_bits(e, value, 32, is_signed), 32);
+}
+
+// For .h1, the GPU takes the value's upper half where the manual says its lower.
 static Value merge_part(Emitter *e, Value value, Value other) {
     const Operand *result = &e->operands[0];
     unsigned offset = selector_digit(result, 0) * result->selector_bits;
     uint64_t mask = ((1ull << result->selector_bits) - 1) << offset;
-    value = build_and_by(e, build_shl_by(e, value, offset), mask);
+    value = build_and_by(e, build_shl_by(e, value, result->selector_bits == 16 ? 0 : offset), mask);
     return build_or(e, value, build_and_by(e, other, ~mask));
 }
 
@@ -123,8 +137,7 @@ void emit_scalar_video(Emitter *e) {
     }
     Value a = read_part(e, 1), value = operate(e, a, read_part(e, 2));
     if (HAS(op, sat))
-        value = clamp_to_bits(e, value, result->selector_length ? result->selector_bits : 32,
-                              type_is_signed(result->type));
+        value = saturate_part(e, value);
     if (HAS(op, add))
         value = build_add(e, value, read_part(e, 3));
     else if (has_second)
