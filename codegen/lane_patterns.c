@@ -77,8 +77,7 @@ static Value by_dpp(Emitter *e, Value value, Sources sources) {
         if (is_bitwise(sources, WARP_SIZE - 1, n))
             return build_dpp(e, value, DPP_ROW_XMASK + n);
     }
-    if (target_can(e->target, CAN_DPP_ROW_SHARE) && repeats(sources, 8, 0, 3, &selects))
-        return call_like(e, "amdgcn.mov.dpp8", VALUES(value, constant_i32(e, (uint32_t)selects)));
+    // Not DPP8: LLVM 22 forgets that it reads other lanes, and sinks it into divergent branches.
     return NULL;
 }
 
