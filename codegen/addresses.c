@@ -3,6 +3,7 @@
 // Global and constant addresses are generic addresses too. Shared and local ones are 32-bit offsets, which
 // become generic in a 4 GiB aperture of the flat address space.
 #include "codegen/floats.h"
+#include "codegen/frame.h"
 
 AddressSpace address_space_of(Value pointer) {
     return (AddressSpace)LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
@@ -28,20 +29,6 @@ static Value compute_aperture(Emitter *e, uint64_t space) {
 
 Value aperture(Emitter *e, AddressSpace space) {
     return computed_once(e, compute_aperture, space);
-}
-
-static Value byte_slot(Emitter *e, uint64_t size, unsigned alignment) {
-    // LLVM can keep an array of words in registers, but not one of bytes.
-    Value slot = build_slot(e, LLVMArrayType2(e->i32, (size + 3) / 4));
-    LLVMSetAlignment(slot, alignment > 4 ? alignment : 4);
-    return slot;
-}
-
-static Value frame_pointer(Emitter *e) {
-    FunctionState *state = &e->function;
-    if (!state->frame)
-        state->frame = byte_slot(e, state->facts->frame_size, state->facts->frame_alignment);
-    return state->frame;
 }
 
 static Value compute_base(Emitter *e, uint64_t origin) {
@@ -153,9 +140,6 @@ static Value register_pointer(Emitter *e, uint32_t index, Space space) {
     Origin origin = e->function.facts->registers[index].origin;
     Value value = as_integer(e, read_register(e, index));
     AddressSpace target = explicit_space(e, space);
-    if (origin == (space == SPACE_GENERIC ? ORIGIN_GENERIC_FRAME : ORIGIN_FRAME) &&
-        (target == AS_FLAT || target == AS_PRIVATE))
-        return build_offset(e, frame_pointer(e), value);
     if (space == SPACE_GENERIC && (origin == ORIGIN_GENERIC_SHARED || origin == ORIGIN_GENERIC_LOCAL))
         return build_pointer(e, value, origin == ORIGIN_GENERIC_SHARED ? AS_LDS : AS_PRIVATE);
     if (origin_is_based(origin))
@@ -170,6 +154,8 @@ Value read_address(Emitter *e, const Operand *operand, Space space) {
     Value offset = constant_i64(e, (uint64_t)operand->value);
     if (operand->kind == OPERAND_CONSTANT)
         return build_pointer(e, offset, space == SPACE_GENERIC ? AS_GLOBAL : explicit_space(e, space));
+    if (is_in_frame(e, operand, space))
+        return frame_address(e, operand);
     Value base = operand->kind == OPERAND_REGISTER ? register_pointer(e, operand->index, space)
                                                    : symbol_pointer(e, operand);
     return build_offset(e, base, offset);

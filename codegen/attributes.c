@@ -68,6 +68,8 @@ void describe_environment(Emitter *e) {
         if (LLVMIsDeclaration(function))
             continue;
         add_attribute(e, function, "amdgpu-flat-work-group-size", arena_format(e->arena, "1,%u", threads));
+        // Outside IEEE mode, min and max take a signalling NaN as PTX does, with nothing to quieten it first.
+        add_attribute(e, function, "amdgpu-ieee", "false");
         if (e->unit->flush_f32)
             add_attribute(e, function, "denormal-fp-math-f32", "preserve-sign,preserve-sign");
     }
@@ -106,19 +108,34 @@ static const struct {
     {"amdgpu-no-completion-action", NULL},
 };
 
-// LLVM's attributor finds the same for each function, at many times the cost. Here one answer serves the
-// unit.
-void describe_unused_inputs(Emitter *e) {
-    bool unused[COUNT_OF(inputs)];
-    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
-        Value reader = inputs[i].reader ? LLVMGetNamedFunction(e->llvm, inputs[i].reader) : NULL;
-        unused[i] = !reader || !LLVMGetFirstUse(reader);
+typedef enum Readers { NOBODY, KERNELS, CALLEES } Readers;
+
+static bool is_kernel(Value function) {
+    return LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
+}
+
+static Readers readers_of(Emitter *e, const char *name) {
+    Value intrinsic = name ? LLVMGetNamedFunction(e->llvm, name) : NULL;
+    Readers readers = NOBODY;
+    for (LLVMUseRef use = intrinsic ? LLVMGetFirstUse(intrinsic) : NULL; use; use = LLVMGetNextUse(use)) {
+        if (!is_kernel(LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use)))))
+            return CALLEES;
+        readers = KERNELS;
     }
+    return readers;
+}
+
+// LLVM's attributor finds the same for each function, at many times the cost. Here one answer serves the
+// unit's kernels, and one all its other functions.
+void describe_unused_inputs(Emitter *e) {
+    Readers readers[COUNT_OF(inputs)];
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        readers[i] = readers_of(e, inputs[i].reader);
     for (Value function = LLVMGetFirstFunction(e->llvm); function; function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function))
             continue;
         for (size_t i = 0; i < COUNT_OF(inputs); i++)
-            if (unused[i])
+            if (readers[i] < (is_kernel(function) ? KERNELS : CALLEES))
                 add_attribute(e, function, inputs[i].absence, "");
         if (!e->services)
             add_attribute(e, function, "amdgpu-no-hostcall-ptr", "");

@@ -1,4 +1,5 @@
 // Loads, stores, fences and hints.
+#include "codegen/frame.h"
 #include "codegen/memory_model.h"
 
 LLVMAtomicOrdering ordering_of(const Operation *op) {
@@ -97,8 +98,16 @@ static Value compute_parameter(Emitter *e, uint64_t key) {
     return build_access(e, read_address(e, &e->operands[1], SPACE_PARAM));
 }
 
+static FrameHome home_of(const Emitter *e, const Operand *address) {
+    return is_in_frame(e, address, e->op->space) ? e->function.facts->frame_home : FRAME_IN_SCRATCH;
+}
+
 void emit_load(Emitter *e) {
     const Operand *address = &e->operands[1];
+    if (home_of(e, address) == FRAME_IN_REGISTERS) {
+        write_operand(e, 0, read_frame_words(e, address, access_bits(e->op) / 32));
+        return;
+    }
     // NVIDIA reads parameters for nothing, so PTX reads them anywhere. In the prologue, the loads merge.
     if (is_kernel_parameter(e, address) &&
         (uint64_t)address->value < e->function.source->variables.items[address->index].size) {
@@ -111,6 +120,11 @@ void emit_load(Emitter *e) {
 }
 
 void emit_store(Emitter *e) {
+    FrameHome home = home_of(e, &e->operands[0]);
+    if (home == FRAME_IN_REGISTERS)
+        write_frame_words(e, &e->operands[0], read_operand(e, 1));
+    if (home != FRAME_IN_SCRATCH) // in the parameters, the value is there already
+        return;
     Value pointer = read_address(e, &e->operands[0], e->op->space), value = read_operand(e, 1);
     AddressSpace space = address_space_of(pointer);
     if (space == AS_CONSTANT) {

@@ -28,6 +28,7 @@ static const Pass passes[] = {
     PASS(layout_frames),
     PASS(layout_shared),
     PASS(analyse_origins),
+    PASS(analyse_frame_use),
     PASS(analyse_float_mode),
     PASS(analyse_convergence),
 };

@@ -38,6 +38,7 @@ typedef enum __attribute__((packed)) Convergence {
     LANES_AGREED,  // yes, since the manual asks it for an aligned instruction; LLVM cannot tell
     LANES_PARTED,  // perhaps not
 } Convergence;
+typedef enum FrameHome { FRAME_IN_SCRATCH, FRAME_IN_PARAMETERS, FRAME_IN_REGISTERS } FrameHome;
 
 typedef struct FunctionFacts {
     Cfg cfg;
@@ -46,6 +47,8 @@ typedef struct FunctionFacts {
     // segment.
     uint32_t *offsets;
     uint32_t frame_size, frame_alignment, parameter_bytes;
+    FrameHome frame_home;
+    uint32_t frame_parameter_offset; // for FRAME_IN_PARAMETERS
     // Of each of Module.variables that is shared: its address in LDS.
     uint32_t *shared_offsets;
     uint32_t shared_bytes; // a kernel's static LDS, where dynamic LDS starts
@@ -88,8 +91,13 @@ void lower_reserved_shared(UnitFacts *unit);
 void lower_waits(UnitFacts *unit);
 void lower_barrier_reductions(UnitFacts *unit);
 
+// Whether an operand in brackets, of an access to `space`, is known to be in the function's frame.
+bool addresses_frame(const Function *function, const FunctionFacts *facts, const Operand *address,
+                     Space space);
+
 void analyse_registers(UnitFacts *unit);
 void analyse_calls(UnitFacts *unit);
 void layout_frames(UnitFacts *unit);
 void layout_shared(UnitFacts *unit);
 void analyse_origins(UnitFacts *unit);
+void analyse_frame_use(UnitFacts *unit);
