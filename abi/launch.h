@@ -33,17 +33,20 @@ enum {
     SERVICE_HEAP = 1 << 2,
     SERVICE_GRID_SYNC = 1 << 3,
     SERVICE_MACHINE_INFO = 1 << 4,
+    ALL_SERVICES = (1 << 5) - 1,
 };
 
 typedef struct LaunchBlock {
     uint32_t version;
     uint32_t multiprocessors; // SERVICE_MACHINE_INFO: %nsmid
     uint64_t grid_id;         // SERVICE_MACHINE_INFO: %gridid
-    uint64_t printf_buffer;
-    uint64_t assert_record;
-    uint64_t heap;
-    uint64_t grid_sync; // %envreg1 (high half) and %envreg2; zero unless the launch is cooperative
+    uint64_t printf_buffer;   // a PrintRing
+    uint64_t assert_record;   // FailedAssertions
+    uint64_t heap;            // a Heap
+    uint64_t grid_sync;       // %envreg1 (high half) and %envreg2; zero unless the launch is cooperative
     uint64_t timer_nanoseconds_per_tick; // SERVICE_MACHINE_INFO: scales the constant-rate clock, 32.32 fixed
+    uint64_t printf_mask;                // from a position in the ring to an index
+    uint32_t heap_units;
 } LaunchBlock;
 
 // ELF notes in a code object. Each descriptor is one record, which ends in NUL-terminated text.

@@ -4,6 +4,7 @@
 // declares it. Ending the wave would end its other lanes too, so where callees `exit`, every function returns
 // a flag that carries the exit up to the kernel.
 #include "codegen/emitter.h"
+#include "passes/built_ins.h"
 
 enum { MAX_BYTES_IN_REGISTERS = 64 };
 
@@ -17,10 +18,6 @@ static LLVMTypeRef passed_type(Emitter *e, uint64_t size) {
     LLVMTypeRef word = size % 8 ? e->i32 : e->i64;
     uint64_t count = size % 8 ? (size + 3) / 4 : size / 8;
     return count == 1 ? word : LLVMArrayType2(word, count);
-}
-
-static uint64_t variable_size(const Variable *variable) {
-    return variable->space == SPACE_REG ? (type_bits(variable->type) + 7) / 8 : variable->size;
 }
 
 // Results come first in `sizes`. One that is too large for registers is a pointer argument.
@@ -166,12 +163,44 @@ static void receive_results(Emitter *e, Value call, const uint64_t *sizes) {
     }
 }
 
+static LLVMTypeRef signature_type(Emitter *e, char letter) {
+    switch (letter) {
+    case 'v':
+        return e->void_type;
+    case 'f':
+        return e->f32;
+    case 'd':
+        return e->f64;
+    case 'p':
+        return pointer_type(e, AS_FLAT);
+    default:
+        return integer_type(e, signature_bits(letter));
+    }
+}
+
+static void call_built_in(Emitter *e, const BuiltIn *built_in) {
+    const Operand *given = &e->operands[CALL_ARGUMENTS], *results = &e->operands[CALL_RESULTS];
+    Value *arguments = NEW_ARRAY(e->arena, Value, given->count);
+    for (uint32_t i = 0; i < given->count; i++) {
+        char letter = built_in->signature[i + 1];
+        Value bits = outgoing(e, &given->items[i], signature_bits(letter) / 8);
+        arguments[i] = letter == 'p' ? build_pointer(e, bits, AS_FLAT)
+                                     : build_bitcast(e, bits, signature_type(e, letter));
+    }
+    e->services |= built_in->service;
+    char letter = *built_in->signature;
+    Value result =
+        call_library(e, built_in->library_function, signature_type(e, letter), arguments, given->count);
+    if (results->count)
+        incoming(e, results->items, letter == 'p' ? pointer_bits(e, result) : as_integer(e, result));
+}
+
 void emit_call(Emitter *e) {
     const Operand *target = &e->operands[CALL_TARGET];
     const Function *callee =
         target->kind == OPERAND_FUNCTION ? &e->module->functions.items[target->index] : NULL;
     if (callee && !callee->is_defined) {
-        instruction_error(e, "calls to '%s' are not supported", callee->name);
+        call_built_in(e, find_built_in(callee));
         return;
     }
     uint32_t result_count = e->operands[CALL_RESULTS].count;

@@ -5,9 +5,6 @@ find_library(LLD_COMMON_LIBRARY lldCommon HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
 
 add_library(ptx_driver STATIC archs.c bundle_writer.c cache.c elf_rewrite.c files.c host_program.c inputs.c
                               machine.c program.c report.c resources.c workers.c)
-set(grid_group ${CMAKE_CURRENT_SOURCE_DIR}/grid_group.ptx)
-set_source_files_properties(program.c PROPERTIES OBJECT_DEPENDS ${grid_group}
-                                                 COMPILE_DEFINITIONS GRID_GROUP_PTX="${grid_group}")
 target_link_libraries(ptx_driver PUBLIC ptx_frontend ptx_passes)
 target_compile_definitions(ptx_driver PUBLIC PTX2GCN_VERSION="${PROJECT_VERSION}")
 target_link_options(ptx_driver INTERFACE -static-libstdc++ -static-libgcc LINKER:--as-needed)

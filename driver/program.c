@@ -6,6 +6,7 @@
 
 #include "driver/files.h"
 #include "frontend/parse.h"
+#include "passes/built_ins.h"
 #include "passes/units.h"
 
 // sm_100 < sm_100f < sm_100a < sm_103
@@ -85,37 +86,26 @@ static Module *parse_module(Arena *arena, const Container *module, unsigned rank
     return NULL;
 }
 
-__asm__(".pushsection .rodata\n"
-        "grid_group_text: .incbin \"" GRID_GROUP_PTX "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char grid_group_text[];
-
-static bool uses_grid_group(const Module *module) {
-    FOR_EACH (function, module->functions)
-        if (!function->is_defined && strcmp(function->name, "cudaCGGetIntrinsicHandle") == 0)
-            return true;
-    return false;
-}
-
-static Module *parse_grid_group(Arena *arena, Diagnostics *diagnostics) {
+static Module *with_built_ins(Arena *arena, Module *module, Diagnostics *diagnostics) {
+    const char *text = built_in_definitions(arena, module);
+    if (!text)
+        return module;
     Source *source = NEW(arena, Source);
-    *source = (Source){.name = "grid_group.ptx", .text = grid_group_text, .size = strlen(grid_group_text)};
-    return parse_ptx(arena, source, diagnostics);
+    *source = (Source){"<built-in>", text, strlen(text)};
+    Module *both[] = {module, parse_ptx(arena, source, diagnostics)};
+    return both[1] ? link_modules(arena, both, COUNT_OF(both), diagnostics) : NULL;
 }
 
 Module *parse_program(Arena *arena, const Program *program, unsigned rank, Diagnostics *diagnostics) {
     size_t count = program->modules.count;
-    Module **modules = NEW_ARRAY(arena, Module *, count + 1);
-    bool parsed = true, needs_grid_group = false;
+    Module **modules = NEW_ARRAY(arena, Module *, count);
+    bool parsed = true;
     for (size_t i = 0; i < count; i++) {
         modules[i] = parse_module(arena, &program->modules.items[i], rank, diagnostics);
         parsed &= modules[i] != NULL;
-        needs_grid_group |= modules[i] && uses_grid_group(modules[i]);
     }
-    if (parsed && needs_grid_group)
-        modules[count++] = parse_grid_group(arena, diagnostics);
-    return parsed ? link_modules(arena, modules, count, diagnostics) : NULL;
+    Module *linked = parsed ? link_modules(arena, modules, count, diagnostics) : NULL;
+    return linked ? with_built_ins(arena, linked, diagnostics) : NULL;
 }
 
 bool check_program(const Module *module, Diagnostics *diagnostics) {

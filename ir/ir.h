@@ -116,6 +116,11 @@ typedef struct Variable {
     ARRAY(Relocation) relocations;
 } Variable;
 
+// In bytes, for a parameter in a register too.
+static inline uint64_t variable_size(const Variable *variable) {
+    return variable->space == SPACE_REG ? (type_bits(variable->type) + 7) / 8 : variable->size;
+}
+
 typedef ARRAY(uint32_t) Indices;
 
 typedef struct Function {

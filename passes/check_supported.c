@@ -1,10 +1,8 @@
 // Reports what a unit uses that cannot be compiled: unsupported forms, clusters and undefined symbols.
 #include <string.h>
 
+#include "passes/built_ins.h"
 #include "passes/units.h"
-
-// The functions that NVIDIA's driver provides, and that code generation does here.
-static const char *const built_ins[] = {"vprintf", "malloc", "free", "__assertfail"};
 
 // The prefixes of CUDA's device runtime, with which a kernel launches others.
 static const char *const device_runtime[] = {"cuda", "__cuda", "cnp"};
@@ -28,11 +26,15 @@ static bool is_new(Checker *checker, const char *cause) {
 static void check_function_use(Checker *checker, const Function *function) {
     if (function->is_defined || function->is_imported)
         return;
-    for (size_t i = 0; i < COUNT_OF(built_ins); i++)
-        if (!strcmp(function->name, built_ins[i]))
-            return;
-    if (!is_new(checker, function->name))
+    const BuiltIn *built_in = find_built_in(function);
+    if ((built_in && fits_built_in(function, built_in)) || !is_new(checker, function->name))
         return;
+    if (built_in) {
+        diag_error(checker->diagnostics, function->location,
+                   "the built-in function '%s' is declared with the wrong result or parameters",
+                   function->name);
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(device_runtime); i++) {
         if (!strncmp(function->name, device_runtime[i], strlen(device_runtime[i]))) {
             diag_error(checker->diagnostics, checker->location,

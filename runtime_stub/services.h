@@ -4,9 +4,9 @@
 #include "abi/launch.h"
 #include "runtime_stub/context.h"
 
-// Readies the `services` that a kernel uses and fills in their fields. It may wait, and may submit to
+// Readies the services that a kernel uses and fills in their fields. It may wait, and may submit to
 // `queue`.
-Status services_prepare(Context *context, Queue *queue, uint32_t services, bool is_cooperative,
+Status services_prepare(Context *context, Queue *queue, uint32_t used, bool is_cooperative,
                         LaunchBlock *block);
 
 // Called after each wait that the program can observe, with the wait's result; gives the result for the
