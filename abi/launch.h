@@ -71,7 +71,7 @@ typedef struct KernelNote {
 // symbol with this suffix.
 #define MANAGED_SUFFIX ".managed"
 // The symbol of a texture or surface reference holds the 64-bit handle of the object bound to it.
-enum { VARIABLE_MANAGED = 1, VARIABLE_TEXTURE = 2, VARIABLE_SURFACE = 3 };
+enum { VARIABLE_MANAGED = 1, VARIABLE_TEXTURE = 2, VARIABLE_SURFACE = 3, VARIABLE_CONSTANT = 4 };
 
 // Ordinary variables have no note.
 typedef struct VariableNote {

@@ -107,6 +107,9 @@ static Value declare_variable(Emitter *e, const Variable *variable) {
 static void define_variable(Emitter *e, const Variable *variable, Value global) {
     if (!variable->is_managed && !is_opaque(variable)) {
         LLVMSetInitializer(global, initialiser(e, variable, true));
+        VariableNote note = {.kind = VARIABLE_CONSTANT, .alignment = variable->alignment};
+        if (variable->space == SPACE_CONST && variable->linkage != LINKAGE_INTERNAL)
+            add_note(e, NOTE_VARIABLE, &note, sizeof note, variable->name);
         return;
     }
     LLVMSetInitializer(global, constant_i64(e, 0));

@@ -95,6 +95,9 @@ static bool prepare(Arena *arena, const char *name) {
     const ElfFile *program = read_program(arena, name, &file) ? &file : NULL;
     if (program && has_static_cudart(arena, program))
         return report_error(name, "%s", static_cudart_message);
+    if (!has_device && access(installed_library(arena, "libptx2gcn-sim.so"), R_OK) != 0)
+        return report_error(NULL, "found no GPU, and the package ptx2gcn-simulator is not installed; "
+                                  "ptx2gcn-info checks the set-up");
     if (!has_device) {
         const char *processor = processor_to_simulate(program);
         report_note(NULL, "found no GPU, so running on the simulator (PTX2GCN_DEVICE=sim:%s)", processor);

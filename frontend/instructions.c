@@ -27,6 +27,8 @@ static const Candidate *find_candidates(Parser *parser, Token operation) {
     if (candidates && candidates->operation.effects & INTERNAL) {
         problem = arena_format(&parser->scratch, "unknown instruction '%s'",
                                mnemonics[candidates->operation.opcode].name);
+    } else if (candidates && parser->maps_f64 && strstr(candidates->operation.text, ".f64")) {
+        problem = "f64 is not supported with the option 'map_f64_to_f32'; build for sm_13 or later";
     } else if (candidates) {
         *map_slot(&parser->scratch, &parser->operations, operation.text, operation.length) =
             (void *)candidates;

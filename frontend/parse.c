@@ -51,9 +51,8 @@ void set_version(Parser *parser, Token version) {
 
 void add_target(Parser *parser, Token target) {
     Module *module = parser->module;
-    if (token_is(target, "map_f64_to_f32"))
-        error_at(parser, target, "'map_f64_to_f32' is not supported; build for sm_13 or later");
-    // The options say nothing that the instructions do not.
+    parser->maps_f64 |= token_is(target, "map_f64_to_f32");
+    // The other options say nothing that the instructions do not.
     const char *number = memchr(target.text, '_', target.length);
     bool is_architecture = number && isdigit((unsigned char)number[1]);
     if (is_architecture)

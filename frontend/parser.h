@@ -114,6 +114,7 @@ typedef struct Parser {
     Module *module;
     jmp_buf stop;
     unsigned errors;
+    bool maps_f64;         // .target has the option map_f64_to_f32
     bool statement_failed; // further errors in it would only follow from the first
 
     void *scanner;

@@ -102,11 +102,20 @@ static size_t dynamic_shared_limit(const Function *function) {
                : DEFAULT_SHARED_BYTES - MIN(function->code->lds_bytes, DEFAULT_SHARED_BYTES);
 }
 
+// All of the module's, whichever of them the kernel reads.
+static int constant_bytes(const CodeObject *code) {
+    uint64_t bytes = 0;
+    for (size_t index = 0; index < code->variable_count; index++)
+        bytes += code->variables[index].kind == VARIABLE_CONSTANT ? code->variables[index].size : 0;
+    return (int)bytes;
+}
+
 static int attribute_of(const Function *function, unsigned attribute) {
     const CodeKernel *code = function->code;
     const int values[ATTRIBUTE_COUNT] = {
         [MAX_THREADS] = (int)code->max_threads,
         [SHARED_BYTES] = (int)code->lds_bytes,
+        [CONSTANT_BYTES] = attribute == CONSTANT_BYTES ? constant_bytes(&function->module->code) : 0,
         [LOCAL_BYTES] = (int)code->scratch_bytes,
         [REGISTERS] = (int)code->vgprs,
         // CUB picks its tuning by this, so it must be the target that the PTX was written for.

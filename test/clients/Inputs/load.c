@@ -51,7 +51,10 @@ int main(int argc, char **argv) {
     CUfunction scale;
     CUdeviceptr values;
     float result[8];
+    int constant_bytes;
     CHECK(cuModuleGetFunction(&scale, module, "scale"));
+    CHECK(cuFuncGetAttribute(&constant_bytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, scale));
+    CHECK(constant_bytes != 4 * sizeof(int));
     CHECK(cuMemAlloc(&values, sizeof result));
     CHECK(cuFuncSetBlockShape(scale, 4, 1, 1));
     CHECK(cuFuncSetSharedSize(scale, 4 * sizeof(float)));

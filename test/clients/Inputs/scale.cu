@@ -1,5 +1,5 @@
 // Multiplies each element by a factor and an entry of a table, through dynamic shared memory.
-__device__ int table[4] = {1, 10, 100, 1000};
+__constant__ int table[4] = {1, 10, 100, 1000};
 
 extern "C" __global__ void scale(float *values, float factor, int first) {
     extern __shared__ float staged[];

@@ -81,7 +81,7 @@ def test_ufuncs():
     def largest(row, result):
         result[0] = row[0]
         for value in row:
-            result[0] = value if value > result[0] else result[0]
+            result[0] = max(result[0], value)
 
     x, y = random.random((2, 10, 30))
     assert_allclose(wave(x, y), np.exp(-x) * np.sin(y), rtol=1e-14)
