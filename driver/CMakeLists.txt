@@ -28,7 +28,7 @@ endforeach()
 install(TARGETS ptx2gcn COMPONENT compiler)
 
 # The dynamic loader runs this in a namespace of its own, where no sanitiser's runtime can follow.
-add_library(ptx2gcn-redirect MODULE redirect.c)
+add_library(ptx2gcn-redirect MODULE rebind.c redirect.c)
 target_compile_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all)
 target_link_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(ptx2gcn-redirect PRIVATE ${CMAKE_DL_LIBS})
