@@ -8,7 +8,7 @@
 #include "driver/machine.h"
 #include "driver/report.h"
 
-enum { MAX_NAME = 32 };
+enum { MAX_NAME = 32, MAX_SLIP = 2 };
 
 // The edit distance, with half a step for a changed character: "gfx1104" is nearer gfx1103 than gfx1010.
 static unsigned distance(const char *typed, const char *name) {
@@ -49,9 +49,17 @@ static bool report_unknown(const char *word) {
                             "'%s' is an NVIDIA architecture; --arch takes an AMD one, such as gfx1100 "
                             "(see --list-archs)",
                             word);
+    if (strncmp(word, "gfx", 3) == 0 && strlen(word) == strlen("gfx900") && word[3] >= '6' && word[3] < '9')
+        return report_error(NULL, "'%s' is older than gfx900, the first processor that is supported", word);
     const char *best = nearer(word, "all", "native");
     for (size_t i = 0; i < processor_count; i++)
         best = nearer(word, nearer(word, best, processors[i].name), processors[i].family);
+    if (distance(word, best) > MAX_SLIP)
+        return report_error(
+            NULL,
+            "unknown architecture '%s'; --arch takes a processor, such as gfx1100, or 'native' "
+            "for this machine's (see --list-archs)",
+            word);
     return report_error(NULL, "unknown architecture '%s'; did you mean '%s'? (see --list-archs)", word, best);
 }
 

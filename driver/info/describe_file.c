@@ -116,15 +116,16 @@ static void describe_modules(Report *report, const Program *program) {
         json_open(&report->json, NULL, '{');
         json_string(&report->json, "name", module->name);
         json_open(&report->json, "ptx", '[');
-        say(report, "%s: PTX", module->name);
-        FOR_EACH (image, module->images) {
-            if (image->sm) {
-                say(report, "%s %s", image == module->images.items ? " for" : ",",
+        // Plain text has no versions, and the file's own line has said all.
+        if (module->images.items->sm) {
+            say(report, "%s: PTX for", module->name);
+            FOR_EACH (image, module->images) {
+                say(report, "%s %s", image == module->images.items ? "" : ",",
                     image_arch(report->arena, image));
                 json_string(&report->json, NULL, image_arch(report->arena, image));
             }
+            say(report, "%s\n", module->relocatable ? ", relocatable" : "");
         }
-        say(report, "%s\n", module->relocatable ? ", relocatable" : "");
         json_close(&report->json, ']');
         json_close(&report->json, '}');
     }
