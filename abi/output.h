@@ -46,20 +46,24 @@ typedef enum FormatState {
      LETTER('G'))
 
 static inline bool is_among(uint8_t c, uint64_t letters) {
-    return (c >= 'A') & (c <= 'z') & (letters >> ((c - 'A') & 63));
+    return c >= 'A' && c <= 'z' && letters >> (c - 'A') & 1;
 }
 
 // Steps over one character of a format string. Gives the size of the argument that it takes, or 0.
 static inline uint32_t format_step(uint32_t *state, uint8_t c) {
     uint32_t before = *state;
-    bool is_long = is_among(c, LONG_SIZES);
-    bool ends = (c == '%') | is_among(c, ~(LONG_SIZES | LETTER('h')));
-    uint32_t within = before | (c == '.' ? FORMAT_PRECISION : 0) | (is_long ? FORMAT_LONG : 0);
-    *state = !before ? c == '%' : ends ? FORMAT_TEXT : within;
-    bool is_integer = is_among(c, INTEGER_CONVERSIONS);
-    bool is_wide =
-        is_among(c, FLOAT_CONVERSIONS | LETTER('p') | LETTER('s')) | (is_integer & (before >= FORMAT_LONG));
-    return !before ? 0 : is_wide ? 8 : (is_integer | (c == 'c') | (c == '*')) ? 4 : 0;
+    if (!before) {
+        *state = c == '%' ? FORMAT_CONVERSION : FORMAT_TEXT;
+        return 0;
+    }
+    if (c != '%' && !is_among(c, ~(LONG_SIZES | LETTER('h')))) {
+        *state |= c == '.' ? FORMAT_PRECISION : is_among(c, LONG_SIZES) ? FORMAT_LONG : 0;
+        return c == '*' ? 4 : 0;
+    }
+    *state = FORMAT_TEXT;
+    if (is_among(c, INTEGER_CONVERSIONS))
+        return before & FORMAT_LONG ? 8 : 4;
+    return is_among(c, FLOAT_CONVERSIONS | LETTER('p') | LETTER('s')) ? 8 : c == 'c' ? 4 : 0;
 }
 
 enum { MAX_FAILED_ASSERTIONS = 1024, MAX_ASSERTION_TEXT = 4064 };

@@ -4,14 +4,15 @@ find_program(BITCODE_LINKER llvm-link HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 find_path(ROCM_BITCODE ocml.bc PATHS ${CMAKE_PREFIX_PATH} $ENV{ROCM_PATH} /opt/rocm /usr
           PATH_SUFFIXES lib/amdgcn/bitcode amdgcn/bitcode lib/x86_64-linux-gnu/amdgcn/bitcode REQUIRED)
 
+set(device_compiler ${BITCODE_COMPILER} --no-default-config --target=amdgcn-amd-amdhsa -std=c17 -O2 -ffreestanding
+                    -nogpulib -ffp-contract=off -fno-ident -Wall -Wextra -Werror -I${PROJECT_SOURCE_DIR})
+
 file(GLOB devlib_sources CONFIGURE_DEPENDS devlib/*.c)
 foreach(source IN LISTS devlib_sources)
   get_filename_component(name ${source} NAME_WE)
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${BITCODE_COMPILER} --no-default-config --target=amdgcn-amd-amdhsa -std=c17 -O2 -ffreestanding -nogpulib
-            -ffp-contract=off -fno-ident -Xclang -mcode-object-version=none -Wall -Wextra -Werror
-            -I${PROJECT_SOURCE_DIR} -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc
+    COMMAND ${device_compiler} -Xclang -mcode-object-version=none -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source}
     DEPFILE ${name}.d
     VERBATIM)
@@ -26,6 +27,22 @@ add_custom_command(
 set_source_files_properties(
   libraries.c PROPERTIES OBJECT_DEPENDS ${devlib} COMPILE_DEFINITIONS
   "DEVLIB_BITCODE=\"${devlib}\";OCML_BITCODE=\"${ROCM_BITCODE}/ocml.bc\";OCKL_BITCODE=\"${ROCM_BITCODE}/ockl.bc\"")
+
+find_package(Python 3.10 REQUIRED)
+find_program(OBJECT_COPIER llvm-objcopy HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+file(GLOB service_sources CONFIGURE_DEPENDS services/*.c)
+set(service_code ${CMAKE_CURRENT_BINARY_DIR}/service_code.def)
+set(targets ${PROJECT_SOURCE_DIR}/ir/targets.c)
+add_custom_command(
+  OUTPUT ${service_code}
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/services/precompile.py --targets ${targets} --objcopy
+          ${OBJECT_COPIER} --output ${service_code} --sources ${service_sources} -- ${device_compiler}
+  DEPENDS services/precompile.py services/launch_block.h ${service_sources} ${targets} ../abi/heap.h ../abi/launch.h
+          ../abi/output.h
+  COMMENT "Building the device services for every family of processors"
+  VERBATIM)
+set_source_files_properties(services.c PROPERTIES OBJECT_DEPENDS ${service_code}
+                                                  COMPILE_DEFINITIONS SERVICE_CODE="${service_code}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp matrix/*.c)
 add_library(ptx_codegen STATIC ${sources})

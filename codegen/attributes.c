@@ -1,6 +1,7 @@
 // Declares the unit's functions, and tells LLVM how they are launched and what they leave unused.
 #include <string.h>
 
+#include "abi/launch.h"
 #include "codegen/emitter.h"
 
 // Every parameter is passed by reference into the kernarg segment, which keeps PTX's layout whatever its
@@ -86,26 +87,28 @@ void describe_environment(Emitter *e) {
 // What a wave is given at its start, and the intrinsic that reads it. NULL: nothing that we emit does.
 static const struct {
     const char *absence, *reader;
+    uint32_t services; // those whose machine code reads it too
 } inputs[] = {
-    {"amdgpu-no-workitem-id-x", "llvm.amdgcn.workitem.id.x"},
-    {"amdgpu-no-workitem-id-y", "llvm.amdgcn.workitem.id.y"},
-    {"amdgpu-no-workitem-id-z", "llvm.amdgcn.workitem.id.z"},
-    {"amdgpu-no-workgroup-id-x", "llvm.amdgcn.workgroup.id.x"},
-    {"amdgpu-no-workgroup-id-y", "llvm.amdgcn.workgroup.id.y"},
-    {"amdgpu-no-workgroup-id-z", "llvm.amdgcn.workgroup.id.z"},
-    {"amdgpu-no-implicitarg-ptr", "llvm.amdgcn.implicitarg.ptr"},
-    {"amdgpu-no-dispatch-ptr", "llvm.amdgcn.dispatch.ptr"},
-    {"amdgpu-no-dispatch-id", "llvm.amdgcn.dispatch.id"},
-    {"amdgpu-no-queue-ptr", "llvm.amdgcn.queue.ptr"},
-    {"amdgpu-no-flat-scratch-init", "llvm.amdgcn.addrspacecast.nonnull.p0.p5"},
-    {"amdgpu-no-cluster-id-x", NULL},
-    {"amdgpu-no-cluster-id-y", NULL},
-    {"amdgpu-no-cluster-id-z", NULL},
-    {"amdgpu-no-lds-kernel-id", NULL},
-    {"amdgpu-no-heap-ptr", NULL},
-    {"amdgpu-no-multigrid-sync-arg", NULL},
-    {"amdgpu-no-default-queue", NULL},
-    {"amdgpu-no-completion-action", NULL},
+    {"amdgpu-no-workitem-id-x", "llvm.amdgcn.workitem.id.x", SERVICE_ASSERT},
+    {"amdgpu-no-workitem-id-y", "llvm.amdgcn.workitem.id.y", SERVICE_ASSERT},
+    {"amdgpu-no-workitem-id-z", "llvm.amdgcn.workitem.id.z", SERVICE_ASSERT},
+    {"amdgpu-no-workgroup-id-x", "llvm.amdgcn.workgroup.id.x", SERVICE_ASSERT},
+    {"amdgpu-no-workgroup-id-y", "llvm.amdgcn.workgroup.id.y", SERVICE_ASSERT},
+    {"amdgpu-no-workgroup-id-z", "llvm.amdgcn.workgroup.id.z", SERVICE_ASSERT},
+    {"amdgpu-no-implicitarg-ptr", "llvm.amdgcn.implicitarg.ptr",
+     SERVICE_PRINTF | SERVICE_ASSERT | SERVICE_HEAP},
+    {"amdgpu-no-dispatch-ptr", "llvm.amdgcn.dispatch.ptr", 0},
+    {"amdgpu-no-dispatch-id", "llvm.amdgcn.dispatch.id", 0},
+    {"amdgpu-no-queue-ptr", "llvm.amdgcn.queue.ptr", 0},
+    {"amdgpu-no-flat-scratch-init", "llvm.amdgcn.addrspacecast.nonnull.p0.p5", 0},
+    {"amdgpu-no-cluster-id-x", NULL, 0},
+    {"amdgpu-no-cluster-id-y", NULL, 0},
+    {"amdgpu-no-cluster-id-z", NULL, 0},
+    {"amdgpu-no-lds-kernel-id", NULL, 0},
+    {"amdgpu-no-heap-ptr", NULL, 0},
+    {"amdgpu-no-multigrid-sync-arg", NULL, 0},
+    {"amdgpu-no-default-queue", NULL, 0},
+    {"amdgpu-no-completion-action", NULL, 0},
 };
 
 typedef enum Readers { NOBODY, KERNELS, CALLEES } Readers;
@@ -130,7 +133,7 @@ static Readers readers_of(Emitter *e, const char *name) {
 void describe_unused_inputs(Emitter *e) {
     Readers readers[COUNT_OF(inputs)];
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
-        readers[i] = readers_of(e, inputs[i].reader);
+        readers[i] = e->services & inputs[i].services ? CALLEES : readers_of(e, inputs[i].reader);
     for (Value function = LLVMGetFirstFunction(e->llvm); function; function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function))
             continue;

@@ -295,7 +295,7 @@ void add_attribute(Emitter *e, Value function, const char *name, const char *val
         LLVMAddCallSiteAttribute(function, LLVMAttributeFunctionIndex, attribute);
 }
 
-static LLVMTypeRef signature(LLVMTypeRef result, const Value *arguments, size_t count) {
+LLVMTypeRef signature_of(LLVMTypeRef result, const Value *arguments, size_t count) {
     LLVMTypeRef types[MAX_ARGUMENTS];
     if (count > MAX_ARGUMENTS)
         internal_error("a helper takes %zu arguments", count);
@@ -312,7 +312,7 @@ Value call_intrinsic(Emitter *e, const char *name, LLVMTypeRef result, const Val
     struct {
         LLVMTypeRef type;
         char name[120];
-    } key = {signature(result, arguments, count), "llvm."};
+    } key = {signature_of(result, arguments, count), "llvm."};
     const char *end = stpncpy(key.name + strlen(key.name), name, sizeof key.name - sizeof "llvm.");
     void **slot = map_slot(e->arena, &e->intrinsics, &key, (size_t)(end - (const char *)&key));
     if (!*slot)
@@ -327,7 +327,7 @@ Value call_like(Emitter *e, const char *name, const Value *arguments, size_t cou
 }
 
 Value call_library(Emitter *e, const char *name, LLVMTypeRef result, const Value *arguments, size_t count) {
-    LLVMTypeRef type = signature(result, arguments, count);
+    LLVMTypeRef type = signature_of(result, arguments, count);
     Value function = LLVMGetNamedFunction(e->llvm, name);
     if (!function) {
         function = LLVMAddFunction(e->llvm, name, type);
@@ -338,7 +338,7 @@ Value call_library(Emitter *e, const char *name, LLVMTypeRef result, const Value
 
 Value call_assembly(Emitter *e, const char *text, const char *constraints, bool side_effects,
                     LLVMTypeRef result, const Value *arguments, size_t count) {
-    LLVMTypeRef type = signature(result, arguments, count);
+    LLVMTypeRef type = signature_of(result, arguments, count);
     Value assembly = LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
                                       side_effects, false, LLVMInlineAsmDialectATT, false);
     Value call = build_call(e, type, assembly, arguments, count);

@@ -43,8 +43,9 @@ bool is_constant(Value value, uint64_t *bits);
 #define BINARY_BUILDERS(X)                                                                                   \
     X(add, Add)                                                                                              \
     X(sub, Sub)                                                                                              \
-    X(mul, Mul) X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) X(ashr, AShr) X(fadd, FAdd)      \
-        X(fsub, FSub) X(fmul, FMul) X(fdiv, FDiv)
+    X(mul, Mul)                                                                                              \
+    X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) X(ashr, AShr) X(fadd, FAdd) X(fsub, FSub)    \
+        X(fmul, FMul) X(fdiv, FDiv)
 #define DECLARE(name, Opcode) Value build_##name(Emitter *e, Value a, Value b);
 BINARY_BUILDERS(DECLARE)
 #undef DECLARE
@@ -103,6 +104,8 @@ LLVMAttributeRef numbered_attribute(Emitter *e, const char *name, uint64_t value
 
 #define VALUES(...) (const Value[]){__VA_ARGS__}, sizeof((const Value[]){__VA_ARGS__}) / sizeof(Value)
 
+// The type of a function that takes these arguments.
+LLVMTypeRef signature_of(LLVMTypeRef result, const Value *arguments, size_t count);
 // Calls "llvm.NAME", working out its overload from the types: call_intrinsic(e, "ctpop", e->i32, VALUES(a)).
 Value call_intrinsic(Emitter *e, const char *name, LLVMTypeRef result, const Value *arguments, size_t count);
 // The same, where the result has the first argument's type.

@@ -3,8 +3,7 @@
 // A parameter's LLVM type depends on its size alone, so an indirect call agrees with its callee however each
 // declares it. Ending the wave would end its other lanes too, so where callees `exit`, every function returns
 // a flag that carries the exit up to the kernel.
-#include "codegen/emitter.h"
-#include "passes/built_ins.h"
+#include "codegen/services.h"
 
 enum { MAX_BYTES_IN_REGISTERS = 64 };
 
@@ -187,10 +186,11 @@ static void call_built_in(Emitter *e, const BuiltIn *built_in) {
         arguments[i] = letter == 'p' ? build_pointer(e, bits, AS_FLAT)
                                      : build_bitcast(e, bits, signature_type(e, letter));
     }
-    e->services |= built_in->service;
     char letter = *built_in->signature;
-    Value result =
-        call_library(e, built_in->library_function, signature_type(e, letter), arguments, given->count);
+    LLVMTypeRef type = signature_type(e, letter);
+    Value result = built_in->service
+                       ? call_service(e, built_in, type, arguments, given->count)
+                       : call_library(e, built_in->library_function, type, arguments, given->count);
     if (results->count)
         incoming(e, results->items, letter == 'p' ? pointer_bits(e, result) : as_integer(e, result));
 }

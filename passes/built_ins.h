@@ -12,7 +12,7 @@ typedef struct BuiltIn {
     // f and d for floats, p for a generic pointer.
     const char *signature;
     // One of these two is set.
-    const char *library_function; // of codegen/devlib or ROCm's device libraries
+    const char *library_function; // of codegen/services, codegen/devlib or ROCm's device libraries
     const char *instructions;     // PTX that computes `d` from the parameters `a`, `b` and `c`
     uint32_t service;             // the SERVICE_ bit that the library function needs
 } BuiltIn;

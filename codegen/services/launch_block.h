@@ -1,4 +1,4 @@
-// How the device library reaches the launch block.
+// How the services reach the launch block.
 #pragma once
 
 #include "abi/launch.h"
@@ -6,12 +6,12 @@
 #define GLOBAL __attribute__((address_space(1)))
 #define CONSTANT __attribute__((address_space(4)))
 
-// Too large to copy to each of its calls.
-#define SERVICE __attribute__((noinline))
+// Only a service's own machine code is kept, so it can call nothing and refer to no data.
+#define INLINE static inline __attribute__((always_inline))
 
 #define HIDDEN_ARGUMENT(type, offset)                                                                        \
     (*(const CONSTANT type *)((const CONSTANT char *)__builtin_amdgcn_implicitarg_ptr() + (offset)))
 
-static inline const CONSTANT LaunchBlock *launch_block(void) {
+INLINE const CONSTANT LaunchBlock *launch_block(void) {
     return (const CONSTANT LaunchBlock *)HIDDEN_ARGUMENT(uint64_t, HIDDEN_LAUNCH_BLOCK);
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "codegen/devlib/launch_block.h"
+#include "codegen/services/launch_block.h"
 
 #define ATOMIC(operation, ...)                                                                               \
     __scoped_atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
@@ -25,16 +25,16 @@ typedef struct Header {
 } Header;
 
 // The bits of units [at, end) that are in the same word as `at`.
-static uint64_t bits_from(uint32_t at, uint32_t end) {
+INLINE uint64_t bits_from(uint32_t at, uint32_t end) {
     uint32_t count = end - at < UNITS_PER_HEAP_WORD ? end - at : UNITS_PER_HEAP_WORD;
     return UINT64_MAX >> (UNITS_PER_HEAP_WORD - count) << at % UNITS_PER_HEAP_WORD;
 }
 
-static uint32_t next_word(uint32_t at) {
+INLINE uint32_t next_word(uint32_t at) {
     return (at | (UNITS_PER_HEAP_WORD - 1)) + 1;
 }
 
-static void release(GLOBAL Heap *heap, uint32_t at, uint32_t end) {
+INLINE void release(GLOBAL Heap *heap, uint32_t at, uint32_t end) {
 #pragma nounroll
     for (; at < end; at = next_word(at))
         ATOMIC(fetch_and, &heap->in_use[at / UNITS_PER_HEAP_WORD], ~bits_from(at, end));
@@ -42,7 +42,7 @@ static void release(GLOBAL Heap *heap, uint32_t at, uint32_t end) {
 
 // Gives `first` if it has claimed the units from there, and else the next unit that is worth a try. It looks
 // before it claims, since a claim that fails hides free memory from others for a moment.
-static uint32_t claim(GLOBAL Heap *heap, uint32_t first, uint32_t units) {
+INLINE uint32_t claim(GLOBAL Heap *heap, uint32_t first, uint32_t units) {
     uint32_t at = first, end = first + units;
     bool is_claiming = false;
     for (;;) {
@@ -70,7 +70,7 @@ static uint32_t claim(GLOBAL Heap *heap, uint32_t first, uint32_t units) {
 // Gives `total` if there is no room. The first try is at `in_use`, which differs for each thread and packs a
 // fresh heap exactly. Random tries then stay below twice that, which leaves the top free for large blocks.
 // Last comes a search of the whole heap.
-static uint32_t find_room(GLOBAL Heap *heap, uint32_t total, uint32_t in_use, uint32_t units) {
+INLINE uint32_t find_room(GLOBAL Heap *heap, uint32_t total, uint32_t in_use, uint32_t units) {
     uint32_t last = total - units, range = in_use < last / 2 ? 2 * in_use : last;
     uint32_t tries = units > total / LARGE_SHARE ? 0 : RANDOM_TRIES;
     uint32_t first = in_use, random = in_use + (uint32_t)__builtin_readsteadycounter();
@@ -86,14 +86,14 @@ static uint32_t find_room(GLOBAL Heap *heap, uint32_t total, uint32_t in_use, ui
     return total;
 }
 
-SERVICE void *ptx2gcn_aligned_malloc(uint64_t size, uint64_t alignment) {
+INLINE void *allocate(uint64_t size, uint64_t alignment) {
     GLOBAL Heap *heap = (GLOBAL Heap *)launch_block()->heap;
     uint32_t total = launch_block()->heap_units;
     uint64_t padding = alignment > sizeof(Header) ? alignment : sizeof(Header);
     uint64_t units = (size + padding + HEAP_UNIT - 1) / HEAP_UNIT;
-    bool is_valid = (size != 0) & !((size | padding) >> 62) & !(alignment & (alignment - 1));
+    bool is_valid = size && !((size | padding) >> 62) && !(alignment & (alignment - 1));
     // A request that cannot fit must not be counted even for a moment, or it would fail others.
-    if (!is_valid | (ATOMIC(load_n, &heap->units_in_use) + units > total))
+    if (!is_valid || ATOMIC(load_n, &heap->units_in_use) + units > total)
         return NULL;
     uint64_t in_use = ATOMIC(fetch_add, &heap->units_in_use, units);
     uint32_t first = in_use + units > total ? total : find_room(heap, total, in_use, units);
@@ -108,12 +108,16 @@ SERVICE void *ptx2gcn_aligned_malloc(uint64_t size, uint64_t alignment) {
     return (void *)address;
 }
 
+void *ptx2gcn_aligned_malloc(uint64_t size, uint64_t alignment) {
+    return allocate(size, alignment);
+}
+
 void *ptx2gcn_malloc(uint64_t size) {
-    return ptx2gcn_aligned_malloc(size, sizeof(Header));
+    return allocate(size, sizeof(Header));
 }
 
 // Stops the kernel if the block is not in use, rather than corrupt the heap.
-SERVICE void ptx2gcn_free(void *pointer) {
+void ptx2gcn_free(void *pointer) {
     if (!pointer)
         return;
     GLOBAL Heap *heap = (GLOBAL Heap *)launch_block()->heap;

@@ -1,15 +1,15 @@
 // __assertfail: records the failure for the host, and stops the kernel.
 #include "abi/output.h"
-#include "codegen/devlib/launch_block.h"
+#include "codegen/services/launch_block.h"
 
 // About a millisecond, in which other waves may report their failures too.
 enum { GRACE_SLEEPS = 256, LONGEST_SLEEP = 127 };
 
-static void put_strings(GLOBAL FailedAssertion *failure, const char *from, const char *second,
+INLINE void put_strings(GLOBAL FailedAssertion *failure, const char *from, const char *second,
                         const char *third) {
     uint32_t ended = 0;
 #pragma nounroll
-    for (uint32_t length = 0; (ended < 3) & (length < MAX_ASSERTION_TEXT); length++) {
+    for (uint32_t length = 0; ended < 3 && length < MAX_ASSERTION_TEXT; length++) {
         char c = from ? *from : 0;
         failure->text[length] = c;
         ended += !c;
@@ -17,8 +17,8 @@ static void put_strings(GLOBAL FailedAssertion *failure, const char *from, const
     }
 }
 
-SERVICE void ptx2gcn_assertfail(const char *condition, const char *file, uint32_t line, const char *function,
-                                uint64_t character_size) {
+void ptx2gcn_assertfail(const char *condition, const char *file, uint32_t line, const char *function,
+                        uint64_t character_size) {
     (void)character_size;
     GLOBAL FailedAssertions *failures = (GLOBAL FailedAssertions *)launch_block()->assert_record;
     uint32_t index = __atomic_fetch_add(&failures->count, 1, __ATOMIC_RELAXED);
