@@ -1,4 +1,5 @@
-// The part of the audit library that binds a few of a client's calls to other functions of the same library.
+// The part of the audit library that binds a few of a client's calls to other functions, so that it runs
+// unchanged.
 #include <link.h>
 #include <stdbool.h>
 #include <string.h>
@@ -21,13 +22,14 @@ static bool is_named(const struct link_map *object, const char *prefix) {
     return strncmp(basename(object->l_name), prefix, strlen(prefix)) == 0;
 }
 
-// The loader then reports the bindings to these two libraries, and no others.
+// The loader then reports the bindings to these libraries, and no others.
 unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *cookie) {
     (void)list;
     *cookie = (uintptr_t)object;
     has_numba |= strstr(object->l_name, "/numba/_helperlib") != NULL;
-    return LA_FLG_BINDFROM |
-           (is_named(object, "libnvrtc") || is_named(object, "libcuda.so") ? LA_FLG_BINDTO : 0);
+    bool is_watched =
+        is_named(object, "libnvrtc") || is_named(object, "libnvJitLink") || is_named(object, "libcuda.so");
+    return LA_FLG_BINDFROM | (is_watched ? LA_FLG_BINDTO : 0);
 }
 
 static const struct link_map *object_of(const uintptr_t *cookie) {
@@ -66,9 +68,30 @@ static uintptr_t find_function(const struct link_map *object, const char *name, 
     return otherwise;
 }
 
+// nvJitLink gives only cubins, which keep their PTX if they have line information.
+typedef int CreateLinker(void *linker, uint32_t count, const char **options);
+static CreateLinker *create_linker;
+
+static int create_linker_with_lines(void *linker, uint32_t count, const char **options) {
+    enum { MAX_OPTIONS = 256 };
+    if ((count && !options) || count >= MAX_OPTIONS)
+        return create_linker(linker, count, options);
+    const char *extended[MAX_OPTIONS] = {"-lineinfo"};
+    uint32_t total = 1;
+    for (uint32_t i = 0; i < count; i++)
+        if (!options[i] || strcmp(options[i], extended[0]) != 0) // it may not be given twice
+            extended[total++] = options[i];
+    return create_linker(linker, total, extended);
+}
+
 uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintptr_t *owner, unsigned *flags,
                        const char *name) {
     (void)index, (void)flags;
+    // Its name may carry a version. In a process that uses two versions, the second is left as it is.
+    if (strstr(name, "nvJitLinkCreate") && (!create_linker || (uintptr_t)create_linker == symbol->st_value)) {
+        create_linker = (CreateLinker *)symbol->st_value; // NOLINT(performance-no-int-to-ptr)
+        return (uintptr_t)create_linker_with_lines;
+    }
     bool is_numba = has_numba && is_named(object_of(user), "_ctypes");
     for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++)
         if (strcmp(name, replacements[i].name) == 0 && (is_numba || !replacements[i].for_numba))

@@ -5,5 +5,9 @@
 
 bool is_cubin(Image image);
 
-// Gives the text, which the caller frees, or says how to build a cubin that has it.
+// These fail if the cubin has no PTX, and say how to build one that has. The caller frees the result.
+
+// The text of a cubin of one module, for a linker.
 Status cubin_ptx(Image cubin, JitOptions options, Image *text);
+// Compiles all its modules into a code object.
+Status cubin_compile(Image cubin, const Device *device, JitOptions options, Image *code);

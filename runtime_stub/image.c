@@ -153,14 +153,6 @@ static Status compile_wrapped(const ContainerWrapper *wrapper, const Device *dev
     return status;
 }
 
-static Status compile_cubin(Image cubin, const Device *device, JitOptions options, Image *code) {
-    Image text;
-    TRY(cubin_ptx(cubin, options, &text));
-    Status status = jit_compile(&text, 1, device, options, code);
-    free((void *)text.data);
-    return status;
-}
-
 Status image_code(Image image, const Device *device, JitOptions options, Image *code) {
     if (image.size == sizeof(ContainerWrapper) && is_wrapper(image)) {
         TRY(prefer_embedded(&image, options));
@@ -172,7 +164,7 @@ Status image_code(Image image, const Device *device, JitOptions options, Image *
     if (is_elf(image)) {
         TRY(measure_elf(&image, options));
         if (is_cubin(image))
-            return compile_cubin(image, device, options, code);
+            return cubin_compile(image, device, options, code);
         *code = (Image){duplicate(image.data, image.size), image.size};
         return SUCCESS;
     }

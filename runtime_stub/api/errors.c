@@ -77,19 +77,19 @@ Status unsupported_form(const char *what) {
                                   : ERROR_NOT_SUPPORTED;
 }
 
-// NVRTC goes on without what it asked for. The loader's lock must not be taken under ours.
-static bool is_called_by_nvrtc(void) {
+// NVRTC and nvJitLink go on without what they asked for. The loader's lock must not be taken under ours.
+static bool is_called_by_compiler(void) {
     Dl_info library;
     stub_unlock();
     bool is_found = dladdr(thread.caller, &library);
     stub_lock();
-    return is_found && !strncmp(basename(library.dli_fname), "libnvrtc", strlen("libnvrtc"));
+    return is_found && (strstr(library.dli_fname, "libnvrtc") || strstr(library.dli_fname, "libnvJitLink"));
 }
 
 // NVIDIA's own runtime and libraries call this first, for the driver's private interfaces.
 Status unsupported_export_table(const void **table) {
     GIVE(table, NULL);
-    if (!is_called_by_nvrtc() && is_first_mention(thread.call))
+    if (!is_called_by_compiler() && is_first_mention(thread.call))
         complain(SUCCESS,
                  "not supported: this program holds NVIDIA's static cudart, or a closed library; relink it "
                  "with 'nvcc -cudart shared' (CMake: CMAKE_CUDA_RUNTIME_LIBRARY=Shared)");
