@@ -17,7 +17,8 @@ enum {
     HIDDEN_BLOCK_OFFSET = 40,
     // hidden_global_offset_y, likewise zero under HIP, is 1 if all that the kernel can reach is the device's
     // own coarse-grained memory: the program has no managed, pinned, registered or peer memory. Atomics are
-    // faster then.
+    // faster then. The stub clears it in queued launches when that changes; a kernel that polls global memory
+    // could learn of new memory while it runs, and must not read it.
     HIDDEN_DEVICE_MEMORY_ONLY = 48,
     HIDDEN_GRID_DIMS = 64,
     // hidden_hostcall_buffer points to the LaunchBlock, for kernels that use a service.

@@ -78,7 +78,7 @@ static Value is_on_device(Emitter *e, Value pointer) {
     if (address_space_of(pointer) == AS_LDS ||
         (address->kind == OPERAND_VARIABLE && !e->module->variables.items[address->index].is_managed))
         return constant_bool(e, true);
-    if (!e->unit->optimise)
+    if (!e->unit->optimise || e->unit->polls_global)
         return constant_bool(e, false);
     return build_icmp_with(e, LLVMIntNE, hidden_argument(e, HIDDEN_DEVICE_MEMORY_ONLY, e->i32), 0);
 }

@@ -70,6 +70,7 @@ typedef struct UnitFacts {
     bool flush_f32;           // the wave's mode flushes f32 subnormals
     bool fuses_halves;        // an f16 product may fuse with a sum
     bool multiplies_matrices; // holds mma or wmma
+    bool polls_global;        // may wait for the host, and so learn of memory that is newer than the launch
     bool has_long_dispatch_loop;
 } UnitFacts;
 

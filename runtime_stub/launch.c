@@ -146,6 +146,9 @@ static Status dispatch(Queue *queue, const Function *function, const Launch *lau
                                   code == function->code ? function->descriptor : function->narrow_descriptor,
                               .kernarg_address = arguments,
                           });
+    char *flag = arguments + hidden + HIDDEN_DEVICE_MEMORY_ONLY;
+    if (code->kernarg_bytes > hidden && *flag)
+        queue->steps[(queue->submitted - 1) % QUEUE_STEPS].device_memory_only = flag;
     return SUCCESS;
 }
 

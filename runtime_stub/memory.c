@@ -62,6 +62,18 @@ static void release_allocation(void *object) {
 
 const ObjectKind allocation_kind = {sizeof(Allocation), release_allocation};
 
+// Launches that are queued already may yet be handed a pointer to the memory that is about to be shared.
+static void end_privacy(void) {
+    for (int ordinal = 0; memory_is_all_private() && ordinal < machine.count; ordinal++)
+        for (unsigned index = 0; index < QUEUES_PER_DEVICE; index++) {
+            const Queue *queue = machine.visible[ordinal]->queues[index];
+            for (uint64_t step = queue ? queue->completed : 0; queue && step < queue->submitted; step++)
+                if (queue->steps[step % QUEUE_STEPS].device_memory_only)
+                    __atomic_store_n(queue->steps[step % QUEUE_STEPS].device_memory_only, 0,
+                                     __ATOMIC_RELEASE);
+        }
+}
+
 static Allocation *add_allocation(Context *context, MemoryKind kind, char *base, char *device_base,
                                   size_t size) {
     Allocation *allocation = object_new(&allocation_kind, kind == MEMORY_VARIABLE ? NULL : context);
@@ -72,7 +84,10 @@ static Allocation *add_allocation(Context *context, MemoryKind kind, char *base,
     allocation->context = context->object.handle;
     allocation->device = context->device;
     allocation->preferred_location = allocation->prefetch_location = LOCATION_NONE;
-    host_allocations += is_on_host(allocation);
+    if (is_on_host(allocation)) {
+        end_privacy();
+        host_allocations++;
+    }
     add_range(allocation, base);
     if (device_base != base)
         add_range(allocation, device_base);
@@ -184,6 +199,7 @@ Status memory_share(Device *owner, const Device *peer) {
         if (allocation->kind == MEMORY_DEVICE && allocation->device == owner)
             TRY(grant(allocation->base, users_of(owner) | bit));
     owner->peers |= bit;
+    end_privacy();
     has_peers = true;
     return SUCCESS;
 }

@@ -182,7 +182,7 @@ static void write_packet(Queue *queue, hsa_packet_type_t type, uint16_t setup, c
 
 static void submit_step(Queue *queue, Marker *first, Marker *second) {
     queue->steps[queue->submitted++ % QUEUE_STEPS] =
-        (Step){queue->arguments_end, {marker_retain(first), marker_retain(second)}};
+        (Step){queue->arguments_end, .held = {marker_retain(first), marker_retain(second)}};
     hsa.signal_store_screlease(queue->ring->doorbell_signal, (hsa_signal_value_t)queue->packets - 1);
 }
 

@@ -25,7 +25,8 @@ enum { QUEUE_STEPS = 1024 }; // in flight at most
 
 typedef struct Step {
     uint64_t arguments_end;
-    Marker *held[2]; // until the step is done
+    char *device_memory_only; // a launch's hidden argument, if it is set
+    Marker *held[2];          // until the step is done
 } Step;
 
 struct Queue {

@@ -123,6 +123,7 @@ void lower_waits(UnitFacts *unit) {
         Root *root = &lowering.roots[i];
         if (!root->is_used)
             continue;
+        unit->polls_global |= polls_global_memory(&root->waits);
         find_spins(&root->waits);
         find_crossings(&root->waits);
         find_regions(&root->waits);

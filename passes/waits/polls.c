@@ -183,12 +183,35 @@ static bool always_meets_barrier(const Waits *w, const Cycle *loop) {
     return false;
 }
 
+// A loop with no way out may still be serving others.
+static bool ends_by_poll(const Waits *w, const Cycle *loop) {
+    return !loop->exits.count || w->exits[loop->index] & BY_POLL;
+}
+
+bool polls_global_memory(const Waits *w) {
+    FOR_EACH (block, w->structure.order) {
+        const Cycle *loop = w->structure.loop_of[*block];
+        Instructions instructions = instructions_of(w, *block);
+        FOR_EACH (instruction, instructions) {
+            if (!w->is_poll[number_of(w, instruction)] || !(shared_spaces_of(instruction) & IN_GLOBAL))
+                continue;
+            // One thread may read for its block, and hand the value on through shared memory.
+            const Operation *op = instruction->operation;
+            if (op->opcode == OP_ld && (HAS(op, volatile) || HAS(op, relaxed) || HAS(op, acquire)))
+                return true;
+            for (const Cycle *around = loop; around; around = around->parent)
+                if (ends_by_poll(w, around))
+                    return true;
+        }
+    }
+    return false;
+}
+
 void find_spins(Waits *w) {
     w->spins = NEW_ARRAY(w->arena, bool, w->structure.loops.count);
     FOR_EACH (entry, w->structure.loops) {
         const Cycle *loop = *entry;
-        // A loop with no way out may still be serving others.
-        if ((loop->exits.count && !(w->exits[loop->index] & BY_POLL)) || always_meets_barrier(w, loop))
+        if (!ends_by_poll(w, loop) || always_meets_barrier(w, loop))
             continue;
         BlockList blocks = blocks_of(w, loop);
         FOR_EACH (block, blocks) {

@@ -104,7 +104,8 @@ void split_registers(Arena *arena, Function *function); // split_registers.c
 bool lower_counted_barriers(UnitFacts *unit, Function *function); // counted_barriers.c
 
 void find_polls(Waits *w); // polls.c
-void find_spins(Waits *w); // polls.c
+void find_spins(Waits *w);
+bool polls_global_memory(const Waits *w); // polls.c
 // For each block, the variations that can split the lanes in it.
 Variation *find_possible_variations(const Waits *w); // leaders.c
 // `parameters` is beside the function's variables.
