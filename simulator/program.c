@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_TEXT = 320, INDEX_SLOTS = 4096, MAX_DISASSEMBLERS = 64, MAX_RUN = 64 };
+enum { MAX_TEXT = 320, INDEX_SLOTS = 4096, DISASSEMBLER_USES = 1024, MAX_DISASSEMBLERS = 64, MAX_RUN = 64 };
 
 // The linker defines these around the rows of OPERATION.
 extern const Operation first_operation[] __asm__("__start_operation_rows");
@@ -21,7 +21,7 @@ static pthread_mutex_t decoding = PTHREAD_MUTEX_INITIALIZER;
 static const Operation *operation_index[INDEX_SLOTS];
 static struct {
     const Processor *processor;
-    unsigned lanes;
+    unsigned lanes, uses;
     LLVMDisasmContextRef context;
 } disassemblers[MAX_DISASSEMBLERS];
 
@@ -44,9 +44,14 @@ static LLVMDisasmContextRef disassembler_for(const Program *program) {
             *index_slot(row->name) = row;
     }
     unsigned i = 0;
-    for (; disassemblers[i].context; i++)
-        if (disassemblers[i].processor == program->processor && disassemblers[i].lanes == program->lanes)
-            return disassemblers[i].context;
+    while (disassemblers[i].context &&
+           (disassemblers[i].processor != program->processor || disassemblers[i].lanes != program->lanes))
+        i++;
+    // LLVM keeps some operands of every instruction that it has decoded, until its context goes.
+    if (disassemblers[i].uses++ % DISASSEMBLER_USES)
+        return disassemblers[i].context;
+    if (disassemblers[i].context)
+        LLVMDisasmDispose(disassemblers[i].context);
     char features[64];
     snprintf(features, sizeof features, "+wavefrontsize%u%s", program->lanes,
              program->processor->generation >= 11 ? ",+real-true16" : "");
