@@ -3,7 +3,9 @@
 
 #include "abi/embedded.h"
 #include "runtime_stub/support.h"
+#include "runtime_stub/thread.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -28,11 +30,19 @@ static void **option_value(JitOptions options, int name) {
     return NULL;
 }
 
-// The size option's value is the buffer's size on the way in, and the text's length on the way out.
+JitOptions jit_options(unsigned count, const int *names, void **values) {
+    JitOptions options = {count, names, .values = values};
+    for (int is_error = 0; is_error < 2; is_error++) {
+        void **size = option_value(options, (is_error ? OPTION_ERROR_LOG : OPTION_INFO_LOG) + 1);
+        options.log_capacities[is_error] = size ? (unsigned)(uintptr_t)*size : 0;
+    }
+    return options;
+}
+
 static bool write_log(JitOptions options, int log, const char *text) {
     void **buffer = option_value(options, log), **size = option_value(options, log + 1);
-    unsigned capacity = size ? (unsigned)(uintptr_t)*size : 0;
-    if (!buffer || !*buffer || !capacity)
+    unsigned capacity = options.log_capacities[log == OPTION_ERROR_LOG];
+    if (!buffer || !*buffer || !size || !capacity)
         return false;
     uintptr_t length = MIN(strlen(text), capacity - 1);
     memcpy(*buffer, text, length);
@@ -119,6 +129,18 @@ static Status collect_result(int folder, Status failure, JitOptions options, Ima
     return status;
 }
 
+// The program's name for an input is only a label, so it becomes a plain and unique file name.
+static char *input_file_name(Image input, size_t index, JitOptions options) {
+    const char *label = options.input_names ? options.input_names[index] : NULL;
+    if (!label)
+        return formatted("input%zu.%s", index + 1, is_container(input) ? "fatbin" : "ptx");
+    char *name = formatted("%zu-%.200s", index + 1, basename(label));
+    for (char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr(".-", *letter))
+            *letter = '_';
+    return name;
+}
+
 static Status compile_in(int folder, const Image *inputs, size_t count, const Device *device,
                          JitOptions options, Image *code) {
     char **arguments = (char **)zeroed((count + 6) * sizeof *arguments), **next = arguments;
@@ -126,11 +148,11 @@ static Status compile_in(int folder, const Image *inputs, size_t count, const De
     bool is_written = true, has_container = false;
     for (size_t index = 0; index < count; index++) {
         has_container |= is_container(inputs[index]);
-        *next = formatted("input%zu.%s", index + 1, is_container(inputs[index]) ? "fatbin" : "ptx");
+        *next = input_file_name(inputs[index], index, options);
         is_written &= write_file_in(folder, *next++, inputs[index]);
     }
     // The cache then serves a device of this kind whatever its feature settings.
-    *next++ = formatted("--arch=%s", device->target.processor->name);
+    *next++ = device ? formatted("--arch=%s", device->target.processor->name) : formatted("--emit=ptx");
     *next++ = formatted("-o");
     *next++ = formatted(OUTPUT_NAME);
     // A program's module may hold kernels that it never launches.
@@ -162,7 +184,9 @@ static double milliseconds_now(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+// With no device, the result is the inputs as parsed.
 Status jit_compile(const Image *inputs, size_t count, const Device *device, JitOptions options, Image *code) {
+    stub_unlock();
     double start = milliseconds_now();
     const char *root = getenv("TMPDIR");
     char *path = formatted("%s/ptx2gcn-XXXXXX", root && *root ? root : P_tmpdir);
@@ -179,5 +203,13 @@ Status jit_compile(const Image *inputs, size_t count, const Device *device, JitO
     float elapsed = (float)(milliseconds_now() - start);
     if (wall_time)
         memcpy((void *)wall_time, &elapsed, sizeof elapsed);
+    stub_lock();
+    return status;
+}
+
+Status jit_check(Image input, JitOptions options) {
+    Image text = {0};
+    Status status = jit_compile(&input, 1, NULL, options, &text);
+    free((void *)text.data);
     return status;
 }

@@ -13,11 +13,18 @@ typedef struct JitOptions {
     unsigned count;
     const int *names;
     void **values;
+    unsigned log_capacities[2]; // the program's values are overwritten with the logs' lengths
+    char *const *input_names;   // for messages; NULL, or one for each input
 } JitOptions;
 
+JitOptions jit_options(unsigned count, const int *names, void **values);
+
 // Links `inputs`, each PTX text or a CUDA container, into one code object, which the caller frees. The
-// compiler's messages go to the options' logs, or else to standard error.
+// compiler's messages go to the options' logs, or else to standard error. Other threads go on meanwhile.
 Status jit_compile(const Image *inputs, size_t count, const Device *device, JitOptions options, Image *code);
+
+// Fails as jit_compile() would if `input` does not parse.
+Status jit_check(Image input, JitOptions options);
 
 // Writes a failure into the error log, or else to standard error. Gives `status`.
 Status jit_fail(JitOptions options, Status status, const char *message);

@@ -13,14 +13,18 @@ typedef struct Linker {
     const Device *device;
     JitOptions options; // the program keeps them alive
     Image *inputs;
+    char **input_names;
     size_t input_count;
     Image output;
 } Linker;
 
 static void release_linker(void *object) {
     Linker *linker = object;
-    for (size_t index = 0; index < linker->input_count; index++)
+    for (size_t index = 0; index < linker->input_count; index++) {
         free((void *)linker->inputs[index].data);
+        free(linker->input_names[index]);
+    }
+    free((void *)linker->input_names);
     free(linker->inputs);
     free((void *)linker->output.data);
     free((void *)linker->options.names);
@@ -32,11 +36,11 @@ Status cuLinkCreate(unsigned count, const int *names, void **values, Handle *han
     REQUIRE(handle && (!count || (names && values)), ERROR_INVALID_VALUE);
     Linker *linker = object_new(&linker_kind, NULL);
     linker->device = context_of_call()->device;
-    linker->options = (JitOptions){count, duplicate(names, count * sizeof *names), values};
+    linker->options = jit_options(count, duplicate(names, count * sizeof *names), values);
     RETURN(handle, linker->object.handle);
 }
 
-Status cuLinkAddData(Handle handle, int type, const char *data, size_t size) {
+Status cuLinkAddData(Handle handle, int type, const char *data, size_t size, char *name) {
     FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
     REQUIRE(data && size && type >= INPUT_CUBIN, ERROR_INVALID_VALUE);
     // Under ptx2gcn-run, what NVRTC gives as a cubin is PTX.
@@ -51,19 +55,29 @@ Status cuLinkAddData(Handle handle, int type, const char *data, size_t size) {
         TRY(cubin_ptx(input, linker->options, &input));
     else
         input.data = duplicate(data, input.size);
+    name = name && *name ? name : NULL;
+    JitOptions options = linker->options;
+    options.input_names = &name;
+    Status status = type == INPUT_PTX ? jit_check(input, options) : SUCCESS;
+    if (status) {
+        free((void *)input.data);
+        return status;
+    }
+    linker->input_names = (char **)with_room((void *)linker->input_names, linker->input_count, sizeof name);
+    linker->input_names[linker->input_count] = name ? formatted("%s", name) : NULL;
     linker->inputs = with_room(linker->inputs, linker->input_count, sizeof *linker->inputs);
     linker->inputs[linker->input_count++] = input;
     return SUCCESS;
 }
 
-Status cuLinkAddFile(Handle handle, int type, const char *path) {
+Status cuLinkAddFile(Handle handle, int type, char *path) {
     FIND(Linker, linker, handle, linker_kind, ERROR_INVALID_HANDLE);
     Image image;
     TRY(image_read_file(path, &image));
     // Clients add NVIDIA's device runtime just in case. A kernel that needs it fails to link, by name.
     const char *slash = strrchr(path, '/');
     bool is_device_runtime = type == INPUT_ARCHIVE && !strcmp(slash ? slash + 1 : path, "libcudadevrt.a");
-    Status status = is_device_runtime ? SUCCESS : cuLinkAddData(handle, type, image.data, image.size);
+    Status status = is_device_runtime ? SUCCESS : cuLinkAddData(handle, type, image.data, image.size, path);
     free((void *)image.data);
     return status;
 }
@@ -73,7 +87,11 @@ Status cuLinkComplete(Handle handle, const void **code, size_t *size) {
     REQUIRE(linker->input_count, ERROR_INVALID_VALUE);
     free((void *)linker->output.data);
     linker->output = (Image){0};
-    TRY(jit_compile(linker->inputs, linker->input_count, linker->device, linker->options, &linker->output));
+    linker->options.input_names = linker->input_names;
+    Status status =
+        jit_compile(linker->inputs, linker->input_count, linker->device, linker->options, &linker->output);
+    // The inputs have been parsed already, and NVIDIA has another code for what fails after that.
+    TRY(status == ERROR_INVALID_PTX ? ERROR_INVALID_SOURCE : status);
     GIVE(size, linker->output.size);
     RETURN(code, linker->output.data);
 }

@@ -12,7 +12,7 @@ static Status load_module(Handle *handle, Image image, JitOptions options) {
 }
 
 Status cuModuleLoadDataEx(Handle *handle, const void *data, unsigned count, const int *names, void **values) {
-    JitOptions options = {count, names, values};
+    JitOptions options = jit_options(count, names, values);
     Image image;
     TRY(image_measure(data, options, &image));
     return load_module(handle, image, options);
@@ -95,7 +95,7 @@ static Status load_library(Handle *handle, Image image, JitOptions options) {
 
 // The library options that follow only say what may be left out or need not be copied.
 Status cuLibraryLoadData(Handle *handle, const void *data, const int *names, void **values, unsigned count) {
-    JitOptions options = {count, names, values};
+    JitOptions options = jit_options(count, names, values);
     Image image;
     TRY(image_measure(data, options, &image));
     return load_library(handle, (Image){duplicate(image.data, image.size), image.size}, options);
@@ -105,7 +105,7 @@ Status cuLibraryLoadFromFile(Handle *handle, const char *path, const int *names,
                              unsigned count) {
     Image image;
     TRY(image_read_file(path, &image));
-    return load_library(handle, image, (JitOptions){count, names, values});
+    return load_library(handle, image, jit_options(count, names, values));
 }
 
 Status cuLibraryUnload(Handle handle) {
