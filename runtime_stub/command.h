@@ -25,7 +25,10 @@ typedef struct Command {
         Copy copy;
         Fill fill;
         HostCall host_call;
-        Handle subject; // the graph, event or allocation
+        struct {
+            Handle subject; // the graph, event or allocation
+            size_t bytes;   // that an allocation asked for
+        };
     };
 } Command;
 

@@ -57,7 +57,10 @@ Status context_current(Context **result) {
     Context *context = object_find(thread.context, &context_kind);
     if (thread.call->api != API_DRIVER &&
         (!thread.context || (context && context == context->device->primary))) {
-        context = context_for_runtime(context ? context->device : machine.visible[0]);
+        Device *device = context ? context->device : machine.visible[0];
+        // A fault outlasts a reset, on NVIDIA too.
+        REQUIRE(!device->fault || context_primary(device)->is_active, ERROR_DEVICE_UNAVAILABLE);
+        context = context_for_runtime(device);
         thread.context = context->object.handle;
     }
     REQUIRE(thread.context, ERROR_INVALID_CONTEXT);

@@ -50,7 +50,7 @@ typedef struct Device {
     Queue *queues[QUEUES_PER_DEVICE];
     Ticket last_cooperative_grid;
     Context *primary;
-    Handle default_pool, current_pool;
+    Handle default_pool, current_pool, graph_pool;
 } Device;
 
 typedef struct Machine {

@@ -17,6 +17,7 @@ static void release_graph(void *object) {
         object_delete(graph_node(graph, index));
     handles_clear(&graph->nodes);
     handles_clear(&graph->order);
+    shares_release(graph->shares, graph->last_launch);
 }
 
 static void release_executable(void *executable) {
@@ -26,6 +27,11 @@ static void release_executable(void *executable) {
 const ObjectKind node_kind = {sizeof(Node), release_node};
 const ObjectKind graph_kind = {sizeof(Graph), release_graph};
 const ObjectKind executable_kind = {sizeof(Executable), release_executable};
+
+Status node_of_kind(Handle handle, CommandKind kind, Node **node) {
+    *node = object_find(handle, &node_kind);
+    return *node && (*node)->command.kind == kind ? SUCCESS : ERROR_INVALID_VALUE;
+}
 
 bool graph_has_nodes(const Graph *graph, const Handle *nodes, size_t count) {
     for (size_t index = 0; index < count; index++) {
@@ -40,6 +46,7 @@ Node *graph_add(Graph *graph, const Command *command, const Handle *dependencies
     Node *node = object_new(&node_kind, NULL);
     node->graph = graph;
     node->index = graph->nodes.count;
+    graph->has_memory_nodes |= command->kind == COMMAND_ALLOCATE || command->kind == COMMAND_FREE;
     command_keep(&node->command, command);
     handles_assign(&node->dependencies, dependencies, count);
     handles_add(&graph->nodes, node->object.handle);
@@ -64,22 +71,21 @@ void node_set_command(Node *node, const Command *command) {
     command_release(&old);
 }
 
-static const Node *dependency(const Node *node, size_t index) {
-    return object_find(node->dependencies.items[index], &node_kind);
-}
-
 Graph *graph_clone(const Graph *graph) {
     Graph *clone = object_new(&graph_kind, NULL);
     clone->is_embedded = true;
+    clone->shares = shares_copy(graph->shares);
     for (size_t index = 0; index < graph->nodes.count; index++) {
         const Node *node = graph_node(graph, index);
-        graph_add(clone, &node->command, NULL, 0)->original = node->object.handle;
+        Node *copy = graph_add(clone, &node->command, NULL, 0);
+        copy->original = node->object.handle;
+        copy->hints = node->hints;
     }
     for (size_t index = 0; index < graph->nodes.count; index++) {
         const Node *node = graph_node(graph, index);
         for (size_t edge = 0; edge < node->dependencies.count; edge++)
             handles_add(&graph_node(clone, index)->dependencies,
-                        clone->nodes.items[dependency(node, edge)->index]);
+                        clone->nodes.items[node_dependency(node, edge)->index]);
     }
     return clone;
 }
@@ -112,7 +118,7 @@ static bool place_after_dependencies(Graph *graph, const Node *node, Visit *visi
             node = visit->caller;
             continue;
         }
-        const Node *next = dependency(node, visit->next_edge++);
+        const Node *next = node_dependency(node, visit->next_edge++);
         if (visits[next->index].state == ON_PATH)
             return false;
         if (visits[next->index].state == UNSEEN) {
@@ -141,11 +147,12 @@ Status graph_sort(Graph *graph) {
 Status graph_run(Context *context, Queue *queue, Graph *graph) {
     // Launches of one executable never overlap, whatever their streams.
     TRY(queue_follow(queue, graph->last_launch));
-    for (size_t index = 0; index < graph->order.count; index++) {
+    Status status = SUCCESS;
+    for (size_t index = 0; !status && index < graph->order.count; index++) {
         const Node *node = object_find(graph->order.items[index], &node_kind);
         if (!node->is_disabled)
-            TRY(command_run(context, queue, &node->command));
+            status = command_run(context, queue, &node->command);
     }
     graph->last_launch = queue_tail(queue);
-    return SUCCESS;
+    return status;
 }

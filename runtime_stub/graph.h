@@ -2,13 +2,16 @@
 #pragma once
 
 #include "runtime_stub/command.h"
+#include "runtime_stub/user_object.h"
 
 typedef struct Graph {
     Object object;
     Handles nodes; // as they were added
     Handles order; // as they run; set by graph_sort()
     Ticket last_launch;
-    bool is_capturing;
+    Shares shares;
+    Handle executable; // the last that was made from it
+    bool is_capturing, has_memory_nodes;
     bool is_embedded; // in another graph or an executable, which will destroy it
 } Graph;
 
@@ -19,7 +22,9 @@ typedef struct Node {
     Command command;
     Handles dependencies;
     Handle original; // that it was cloned from
+    LaunchHints hints;
     bool is_disabled;
+    bool is_memory_taken; // what it frees, by a later node
 } Node;
 
 // An instantiated graph.
@@ -34,6 +39,12 @@ extern const ObjectKind graph_kind, node_kind, executable_kind;
 static inline Node *graph_node(const Graph *graph, size_t index) {
     return object_find(graph->nodes.items[index], &node_kind);
 }
+
+static inline Node *node_dependency(const Node *node, size_t edge) {
+    return object_find(node->dependencies.items[edge], &node_kind);
+}
+
+Status node_of_kind(Handle handle, CommandKind kind, Node **node);
 
 // Whether each is a node of `graph`, named once.
 bool graph_has_nodes(const Graph *graph, const Handle *nodes, size_t count);

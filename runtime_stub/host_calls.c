@@ -4,7 +4,6 @@
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -50,24 +49,16 @@ static void *work(void *data) {
     return NULL;
 }
 
-// The thread starts with all signals blocked, so that the program's handlers run on its own threads.
 static Status start_worker(Queue *queue) {
     HostWorker *worker = zeroed(sizeof *worker);
     STAILQ_INIT(&worker->jobs);
     pthread_cond_init(&worker->has_job, NULL);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t id;
-    int error = pthread_create(&id, NULL, work, worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error) {
+    Status status = thread_start(work, worker);
+    if (status)
         free(worker);
-        return ERROR_OPERATING_SYSTEM;
-    }
-    pthread_detach(id);
-    queue->worker = worker;
-    return SUCCESS;
+    else
+        queue->worker = worker;
+    return status;
 }
 
 Status queue_call_host(Queue *queue, HostCall call) {

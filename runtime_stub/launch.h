@@ -17,6 +17,12 @@ typedef struct Launch {
     bool is_cooperative;
 } Launch;
 
+// The attributes of a stream or a kernel node that change no result, kept to be read back.
+typedef struct LaunchHints {
+    char cache_window[32], domain_map[2];
+    int wait_policy, priority, domain, carveout;
+} LaunchHints;
+
 // Gives CUDA's error if the device or the kernel does not allow the launch.
 Status launch_check(const Function *function, const Launch *launch);
 Status launch_run(Queue *queue, const Function *function, const Launch *launch);

@@ -28,6 +28,7 @@ typedef struct Allocation {
 
     // Stream-ordered memory
     Handle pool;
+    Handle graph; // whose node allocated it, or 0
     size_t capacity;
     Ticket freed_at;
     struct Allocation *next_cached;

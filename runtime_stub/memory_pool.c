@@ -88,7 +88,7 @@ void pool_free(Allocation *allocation, Ticket ticket) {
     // Managed memory waits in the class that no request has.
     unsigned class =
         allocation->kind == MEMORY_DEVICE ? size_class(allocation->capacity) : POOL_SIZE_CLASSES - 1;
-    allocation->size = 0;
+    allocation->size = allocation->graph = 0;
     allocation->is_freeable = false;
     allocation->freed_at = ticket;
     allocation->next_cached = pool->cached[class];

@@ -14,6 +14,7 @@ struct Stream {
     Queue *queue;
     Ticket tail;
     unsigned flags;
+    LaunchHints hints;
     const void *default_of; // the thread whose default stream it is, or NULL
     Capture *capture;       // that takes its commands, or NULL
     Handles frontier;       // the nodes that its next captured command depends on

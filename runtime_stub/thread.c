@@ -3,6 +3,8 @@
 
 #include "runtime_stub/stream.h"
 
+#include <signal.h>
+
 _Thread_local Thread thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -17,6 +19,19 @@ void stub_unlock(void) {
 
 void stub_wait(pthread_cond_t *condition) {
     pthread_cond_wait(condition, &lock);
+}
+
+// It starts with all signals blocked, so that the program's handlers run on the program's threads.
+Status thread_start(void *(*function)(void *), void *data) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t id;
+    int error = pthread_create(&id, NULL, function, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    REQUIRE(!error, ERROR_OPERATING_SYSTEM);
+    pthread_detach(id);
+    return SUCCESS;
 }
 
 static void clean_up(void *ended) {

@@ -36,6 +36,9 @@ void stub_unlock(void);
 // Waits for `condition` with the lock let go.
 void stub_wait(pthread_cond_t *condition);
 
+// Starts one of the stub's own threads.
+Status thread_start(void *(*function)(void *), void *data);
+
 // Has the thread's streams and context stack freed when it ends.
 void thread_watch_exit(void);
 

@@ -199,7 +199,7 @@ Status fill_run(Context *context, Queue *queue, const Fill *fill) {
         return SUCCESS;
     Side to = side_of(fill->to, queue->device);
     REQUIRE(!to.is_pageable, ERROR_INVALID_VALUE);
-    Fill merged = {to.region, fill->extent, fill->pattern};
+    Fill merged = {to.region, fill->extent, .pattern = fill->pattern};
     merge_dimensions(&merged.to, &to.region, &merged.extent);
     if (to.is_reachable)
         return blit_fill(context, queue, &merged);

@@ -23,7 +23,8 @@ typedef struct Copy {
 typedef struct Fill {
     Pitched to;
     Extent extent;
-    uint32_t pattern; // for each aligned four bytes
+    uint32_t pattern;      // for each aligned four bytes
+    unsigned element_size; // kept to be read back
 } Fill;
 
 static inline bool extent_is_empty(Extent extent) {

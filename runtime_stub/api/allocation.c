@@ -82,9 +82,9 @@ static Status wait_for_users(const Allocation *allocation) {
 }
 
 static Status free_memory(const char *pointer, MemoryKind kind, MemoryKind other_kind) {
+    TRY(capture_check_unsafe_call());
     if (!pointer)
         return SUCCESS;
-    TRY(capture_check_unsafe_call());
     Allocation *allocation = memory_find(pointer);
     REQUIRE(allocation && allocation->base == pointer && allocation->is_freeable &&
                 (allocation->kind == kind || allocation->kind == other_kind),

@@ -55,6 +55,31 @@ DIRECTED_COPY(cuMemcpyHtoD, HOST_TO_DEVICE)
 DIRECTED_COPY(cuMemcpyDtoH, DEVICE_TO_HOST)
 DIRECTED_COPY(cuMemcpyDtoD, DEVICE_TO_DEVICE)
 
+// A pageable source is read in the stream's order and before the call returns, which suits any attributes.
+Status cuMemcpyBatchAsync(char *const *to, char *const *from, const size_t *sizes, size_t count,
+                          const void *attributes, const size_t *first_copies, size_t attribute_count,
+                          size_t *failed, Handle stream) {
+    GIVE(failed, SIZE_MAX);
+    REQUIRE(to && from && sizes && count && attributes && first_copies && attribute_count,
+            ERROR_INVALID_VALUE);
+    for (size_t index = 0; index < count; index++) {
+        Command command;
+        GIVE(failed, index);
+        TRY(describe_copy(&command, to[index], from[index], sizes[index], DIRECTION_INFERRED));
+        command.copy.reads_in_order = true;
+        TRY(submit_transfer(&command, stream));
+    }
+    GIVE(failed, SIZE_MAX);
+    return SUCCESS;
+}
+
+Status cuMemcpyBatchAsync_v2(char *const *to, char *const *from, const size_t *sizes, size_t count,
+                             const void *attributes, const size_t *first_copies, size_t attribute_count,
+                             Handle stream) {
+    return cuMemcpyBatchAsync(to, from, sizes, count, attributes, first_copies, attribute_count, NULL,
+                              stream);
+}
+
 // A synchronous copy between devices is ordered with the work of both.
 static Status copy_between(Command *command, Device *to, Device *from, Handle stream) {
     if (stream != SYNCHRONOUSLY)

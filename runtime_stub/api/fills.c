@@ -13,7 +13,7 @@ static Status describe_region_fill(Command *command, Pitched to, Extent extent, 
             ERROR_INVALID_VALUE);
     TRY(region_check(to, extent, true));
     uint32_t element = value & UINT32_MAX >> (32 - 8 * element_size);
-    *command = (Command){COMMAND_FILL, .fill = {to, extent, element * repeats[element_size]}};
+    *command = (Command){COMMAND_FILL, .fill = {to, extent, element * repeats[element_size], element_size}};
     return SUCCESS;
 }
 

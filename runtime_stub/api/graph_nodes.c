@@ -1,5 +1,6 @@
 // Adding nodes to a graph, and changing them in a graph or an executable.
 #include "runtime_stub/api/copies.h"
+#include "runtime_stub/api/pools.h"
 #include "runtime_stub/event.h"
 #include "runtime_stub/graph.h"
 
@@ -11,15 +12,16 @@ static Status add_node(Handle *result, Handle handle, const Handle *dependencies
     RETURN(result, graph_add(graph, command, dependencies, count)->object.handle);
 }
 
-static Status node_of_kind(Handle handle, CommandKind kind, Node **node) {
-    *node = object_find(handle, &node_kind);
-    return *node && (*node)->command.kind == kind ? SUCCESS : ERROR_INVALID_VALUE;
-}
-
 static Status set_node(Handle handle, const Command *command) {
     Node *node = NULL;
     TRY(node_of_kind(handle, command->kind, &node));
-    node_set_command(node, command);
+    Command changed = *command;
+    // That is an attribute of the node, and none of its parameters.
+    if (command->kind == COMMAND_LAUNCH && node->command.launch.is_cooperative) {
+        changed.launch.is_cooperative = true;
+        TRY(launch_complete(&changed.launch, NULL, NULL));
+    }
+    node_set_command(node, &changed);
     return SUCCESS;
 }
 
@@ -128,6 +130,8 @@ static Status describe_host_call(Command *command, const HostParameters *given) 
 
 static Status describe_subject(Command *command, CommandKind kind, Handle subject) {
     REQUIRE(object_find(subject, kind == COMMAND_GRAPH ? &graph_kind : &event_kind), ERROR_INVALID_VALUE);
+    const Graph *child = object_find(subject, &graph_kind);
+    REQUIRE(!child || !child->has_memory_nodes, ERROR_NOT_SUPPORTED);
     *command = (Command){kind, .subject = subject};
     return SUCCESS;
 }
@@ -164,6 +168,78 @@ Status get_wait_node(Handle node, Handle *event) {
 Status get_child_node(Handle node, Handle *graph) {
     return get_subject(node, COMMAND_GRAPH, graph);
 }
+
+// Nodes of any kind
+
+typedef struct NodeParameters {
+    CommandKind kind;
+    int unused[3];
+    union {
+        KernelParameters kernel;
+        struct {
+            int unused[4];
+            union {
+                DriverCopy3D driver;
+                RuntimeCopy3D runtime;
+            };
+        } copy;
+        FillParameters fill;
+        HostParameters host;
+        struct {
+            Handle subject;
+            int takes_ownership; // of a child graph
+        };
+        AllocationParameters allocation;
+        char *freed;
+    };
+} NodeParameters;
+
+static Status describe_any(Command *command, const NodeParameters *given) {
+    REQUIRE(given, ERROR_INVALID_VALUE);
+    switch (given->kind) {
+    case COMMAND_LAUNCH:
+        return describe_kernel(command, &given->kernel);
+    case COMMAND_COPY:
+        return thread.call->api == API_DRIVER ? describe_driver_copy(command, &given->copy.driver)
+                                              : describe_runtime_copy(command, &given->copy.runtime);
+    case COMMAND_FILL:
+        return describe_fill(command, &given->fill);
+    case COMMAND_HOST_CALL:
+        return describe_host_call(command, &given->host);
+    case COMMAND_GRAPH:
+        return given->takes_ownership ? unsupported_form("moving a graph into a node")
+                                      : describe_subject(command, given->kind, given->subject);
+    case COMMAND_WAIT_EVENT:
+    case COMMAND_RECORD_EVENT:
+        return describe_subject(command, given->kind, given->subject);
+    case COMMAND_NOTHING:
+        *command = (Command){.kind = COMMAND_NOTHING};
+        return SUCCESS;
+    case COMMAND_ALLOCATE:
+    case COMMAND_FREE:
+        return ERROR_INVALID_VALUE; // they cannot be changed
+    }
+    return unsupported_form("a conditional, semaphore or batch node");
+}
+
+NODE_FUNCTIONS(any, describe_any, (const NodeParameters *given), (given))
+
+Status cuGraphAddNode(Handle *node, Handle graph, const Handle *dependencies, size_t count,
+                      NodeParameters *given) {
+    if (given && given->kind == COMMAND_ALLOCATE)
+        return add_allocation_node(node, graph, dependencies, count, &given->allocation);
+    if (given && given->kind == COMMAND_FREE)
+        return add_free_node(node, graph, dependencies, count, given->freed);
+    return add_any_node(node, graph, dependencies, count, given);
+}
+
+Status cuGraphAddNode_v2(Handle *node, Handle graph, const Handle *dependencies, const void *edge_data,
+                         size_t count, NodeParameters *given) {
+    (void)edge_data;
+    return cuGraphAddNode(node, graph, dependencies, count, given);
+}
+
+// Switching a node off
 
 static Status switchable_node(Handle executable, Handle original, Node **node) {
     TRY(executable_node(executable, original, node));

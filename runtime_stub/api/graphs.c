@@ -1,7 +1,8 @@
 // A graph's shape, and instantiating, updating and launching it. The newer forms of some calls take data on
 // each edge, which only lets a node start early: every edge here is a plain one.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/graph.h"
+#include "runtime_stub/capture.h"
+#include "runtime_stub/graph_memory.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ Status cuGraphDestroy(Handle handle) {
 Status cuGraphClone(Handle *result, Handle handle) {
     FIND(Graph, graph, handle, graph_kind, ERROR_INVALID_VALUE);
     REQUIRE(result, ERROR_INVALID_VALUE);
+    REQUIRE(!graph->has_memory_nodes, ERROR_NOT_SUPPORTED);
     Graph *clone = graph_clone(graph);
     clone->is_embedded = false;
     RETURN(result, clone->object.handle);
@@ -38,6 +40,7 @@ Status cuGraphNodeFindInClone(Handle *result, Handle original, Handle handle) {
 Status cuGraphDestroyNode(Handle handle) {
     FIND(Node, node, handle, node_kind, ERROR_INVALID_VALUE);
     REQUIRE(!node->graph->is_capturing, ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    REQUIRE(!node->graph->has_memory_nodes, ERROR_NOT_SUPPORTED);
     graph_remove(node);
     return SUCCESS;
 }
@@ -52,6 +55,7 @@ Status cuGraphNodeGetType(Handle handle, int *type) {
 static Status change_edges(Handle handle, const Handle *from, const Handle *to, size_t count, bool adds) {
     FIND(Graph, graph, handle, graph_kind, ERROR_INVALID_VALUE);
     REQUIRE(!count || (from && to), ERROR_INVALID_VALUE);
+    REQUIRE(adds || !graph->has_memory_nodes, ERROR_NOT_SUPPORTED);
     for (size_t index = 0; index < count; index++) {
         REQUIRE(graph_has_nodes(graph, (Handle[]){from[index], to[index]}, 2), ERROR_INVALID_VALUE);
         Node *node = object_find(to[index], &node_kind);
@@ -163,12 +167,16 @@ Status cuGraphGetEdges(Handle graph, Handle *from, Handle *to, size_t *count) {
 
 // Executables
 
+enum { FREES_ON_LAUNCH = 1, DEVICE_LAUNCH = 4, ALL_FLAGS = 15 };
+
 Status cuGraphInstantiateWithFlags(Handle *result, Handle handle, uint64_t flags) {
-    enum { DEVICE_LAUNCH = 4, ALL_FLAGS = 15 };
     FIND(Graph, graph, handle, graph_kind, ERROR_INVALID_VALUE);
     REQUIRE(result && flags <= ALL_FLAGS, ERROR_INVALID_VALUE);
     if (flags & DEVICE_LAUNCH)
         return unsupported_form("launching a graph from the device");
+    // Two executables would have the same addresses.
+    REQUIRE(!graph->has_memory_nodes || !object_find(graph->executable, &executable_kind),
+            ERROR_NOT_SUPPORTED);
     Executable *executable = object_new(&executable_kind, NULL);
     executable->graph = graph_clone(graph);
     executable->flags = flags;
@@ -176,7 +184,7 @@ Status cuGraphInstantiateWithFlags(Handle *result, Handle handle, uint64_t flags
     if (status)
         object_delete(executable);
     else
-        *result = executable->object.handle;
+        *result = graph->executable = executable->object.handle;
     return status;
 }
 
@@ -214,9 +222,15 @@ Status cuGraphExecDestroy(Handle handle) {
     return SUCCESS;
 }
 
-Status cuGraphLaunch(Handle handle, Handle stream) {
+Status cuGraphLaunch(Handle handle, Handle stream_handle) {
     FIND(Executable, executable, handle, executable_kind, ERROR_INVALID_VALUE);
-    return stream_run(stream, &(Command){COMMAND_GRAPH, .subject = executable->graph->object.handle}, false);
+    Stream *stream = NULL;
+    TRY(stream_get(stream_handle, &stream));
+    if (stream->capture)
+        return capture_fail(stream->capture, ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    REQUIRE(executable->flags & FREES_ON_LAUNCH || !graph_holds_memory(executable->graph),
+            ERROR_INVALID_VALUE);
+    return stream_submit(stream, &(Command){COMMAND_GRAPH, .subject = executable->graph->object.handle});
 }
 
 // An executable is ready as soon as it is made.
@@ -231,10 +245,6 @@ typedef struct UpdateResult {
     Handle error_node, error_from_node;
 } UpdateResult;
 
-static size_t dependency_index(const Node *node, size_t edge) {
-    return ((const Node *)object_find(node->dependencies.items[edge], &node_kind))->index;
-}
-
 // Nodes are paired in the order in which they were added.
 static UpdateResult compare_shapes(const Graph *current, const Graph *wanted) {
     if (current->nodes.count != wanted->nodes.count)
@@ -243,7 +253,7 @@ static UpdateResult compare_shapes(const Graph *current, const Graph *wanted) {
         const Node *old = graph_node(current, index), *node = graph_node(wanted, index);
         bool has_same_edges = old->dependencies.count == node->dependencies.count;
         for (size_t edge = 0; has_same_edges && edge < node->dependencies.count; edge++)
-            has_same_edges = dependency_index(old, edge) == dependency_index(node, edge);
+            has_same_edges = node_dependency(old, edge)->index == node_dependency(node, edge)->index;
         if (!has_same_edges || old->command.kind != node->command.kind)
             return (UpdateResult){has_same_edges ? NODE_TYPE_CHANGED : TOPOLOGY_CHANGED, node->object.handle,
                                   0};
@@ -259,6 +269,9 @@ Status cuGraphExecUpdate_v2(Handle handle, Handle graph_handle, UpdateResult *re
     REQUIRE(result->outcome == UPDATED, ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     for (size_t index = 0; index < graph->nodes.count; index++)
         node_set_command(graph_node(executable->graph, index), &graph_node(graph, index)->command);
+    Shares old = executable->graph->shares;
+    executable->graph->shares = shares_copy(graph->shares);
+    shares_release(old, executable->graph->last_launch);
     return graph_sort(executable->graph);
 }
 

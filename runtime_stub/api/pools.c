@@ -1,30 +1,31 @@
-// Stream-ordered allocation, and its pools.
-#include "runtime_stub/api/api.h"
-#include "runtime_stub/memory_pool.h"
+// Stream-ordered allocation, its pools, and the nodes that do it in a graph.
+#include "runtime_stub/api/pools.h"
+
+#include "runtime_stub/capture.h"
+#include "runtime_stub/graph_memory.h"
+
+enum { ALLOCATION_PINNED = 1, ACCESS_READ_WRITE = 3 };
 
 static Status pool_get(Handle handle, MemoryPool **pool) {
     *pool = object_find(handle, &pool_kind);
     return *pool && !(*pool)->is_destroyed ? SUCCESS : ERROR_INVALID_VALUE;
 }
 
-// A graph may run on any queue, so its memory must be idle already.
 static Status allocate_from(MemoryPool *pool, Stream *stream, size_t size, char **pointer) {
     REQUIRE(pointer, ERROR_INVALID_VALUE);
     *pointer = NULL;
     if (!size)
         return SUCCESS;
+    if (stream->capture) {
+        Command command;
+        REQUIRE(!stream->capture->is_invalid, ERROR_STREAM_CAPTURE_INVALIDATED);
+        TRY(graph_plan_allocation(stream->capture->graph, stream->frontier, pool->device, size, &command,
+                                  pointer));
+        return stream_submit(stream, &command);
+    }
     Allocation *allocation = NULL;
-    TRY(pool_allocate(pool, stream->capture ? NULL : stream->queue, size, &allocation));
-    Status status =
-        stream->capture
-            ? stream_submit(stream, &(Command){COMMAND_ALLOCATE, .subject = allocation->object.handle})
-            : SUCCESS;
-    if (status)
-        pool_free(allocation, (Ticket){0});
-    else if (stream->capture)
-        allocation->is_freeable = false; // until the graph runs
-    *pointer = status ? NULL : allocation->base;
-    return status;
+    TRY(pool_allocate(pool, stream->queue, size, &allocation));
+    RETURN(pointer, allocation->base);
 }
 
 Status cuMemAllocAsync(char **pointer, size_t size, Handle handle) {
@@ -46,10 +47,15 @@ Status cuMemFreeAsync(char *pointer, Handle handle) {
     TRY(stream_get(handle, &stream));
     if (!pointer)
         return SUCCESS;
+    if (stream->capture) {
+        Command command;
+        TRY(graph_plan_free(stream->capture->graph, pointer, &command));
+        return stream_submit(stream, &command);
+    }
     const Allocation *allocation = memory_find(pointer);
     REQUIRE(allocation && allocation->base == pointer &&
                 (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_MANAGED) &&
-                (stream->capture ? allocation->graphs : allocation->is_freeable),
+                allocation->is_freeable,
             ERROR_INVALID_VALUE);
     return stream_submit(stream, &(Command){COMMAND_FREE, .subject = allocation->object.handle});
 }
@@ -76,21 +82,18 @@ Status cuDeviceSetMemPool(int ordinal, Handle handle) {
     return SUCCESS;
 }
 
-typedef struct PoolProperties {
-    int allocation_type, handle_types;
-    Location location;
-    void *security_attributes;
-    size_t max_bytes;
-} PoolProperties;
-
-Status cuMemPoolCreate(Handle *handle, const PoolProperties *properties) {
-    enum { PINNED = 1 };
-    REQUIRE(handle && properties && properties->allocation_type, ERROR_INVALID_VALUE);
-    if (properties->allocation_type != PINNED || properties->handle_types ||
+static Status device_for(const PoolProperties *properties, Device **device) {
+    REQUIRE(properties && properties->allocation_type, ERROR_INVALID_VALUE);
+    if (properties->allocation_type != ALLOCATION_PINNED || properties->handle_types ||
         properties->location.type != LOCATION_TYPE_DEVICE)
         return unsupported_form("a pool of anything but one process's device memory");
+    return device_get(properties->location.id, device);
+}
+
+Status cuMemPoolCreate(Handle *handle, const PoolProperties *properties) {
     Device *device = NULL;
-    TRY(device_get(properties->location.id, &device));
+    REQUIRE(handle, ERROR_INVALID_VALUE);
+    TRY(device_for(properties, &device));
     MemoryPool *pool = pool_new(device);
     pool->max_bytes = properties->max_bytes;
     RETURN(handle, pool->object.handle);
@@ -142,11 +145,6 @@ Status cuMemPoolSetAttribute(Handle handle, int attribute, const void *value) {
     return SUCCESS;
 }
 
-typedef struct PoolAccess {
-    Location location;
-    int flags;
-} PoolAccess;
-
 // Access is granted to all of the pool's device, and is not taken back.
 Status cuMemPoolSetAccess(Handle handle, const PoolAccess *grants, size_t count) {
     MemoryPool *pool = NULL;
@@ -160,5 +158,88 @@ Status cuMemPoolSetAccess(Handle handle, const PoolAccess *grants, size_t count)
         REQUIRE(device_can_reach(peer, pool->device), ERROR_INVALID_DEVICE);
         TRY(memory_share(pool->device, peer));
     }
+    return SUCCESS;
+}
+
+Status cuMemPoolGetAccess(int *flags, Handle handle, const Location *location) {
+    MemoryPool *pool = NULL;
+    Device *device = NULL;
+    TRY(pool_get(handle, &pool));
+    REQUIRE(location && location->type == LOCATION_TYPE_DEVICE, ERROR_INVALID_VALUE);
+    TRY(device_get(location->id, &device));
+    RETURN(flags,
+           device == pool->device || pool->device->peers >> device->ordinal & 1 ? ACCESS_READ_WRITE : 0);
+}
+
+// Graphs
+
+Status add_allocation_node(Handle *node, Handle handle, const Handle *dependencies, size_t count,
+                           AllocationParameters *parameters) {
+    FIND(Graph, graph, handle, graph_kind, ERROR_INVALID_VALUE);
+    REQUIRE(node && parameters && parameters->size && graph_has_nodes(graph, dependencies, count),
+            ERROR_INVALID_VALUE);
+    Device *device = NULL;
+    Command command;
+    TRY(device_for(&parameters->properties, &device));
+    TRY(cuMemPoolSetAccess(graph_pool(device)->object.handle, parameters->grants, parameters->grant_count));
+    TRY(graph_plan_allocation(graph, (Handles){(Handle *)dependencies, count}, device, parameters->size,
+                              &command, &parameters->address));
+    RETURN(node, graph_add(graph, &command, dependencies, count)->object.handle);
+}
+
+Status add_free_node(Handle *node, Handle handle, const Handle *dependencies, size_t count,
+                     const char *address) {
+    FIND(Graph, graph, handle, graph_kind, ERROR_INVALID_VALUE);
+    REQUIRE(node && graph_has_nodes(graph, dependencies, count), ERROR_INVALID_VALUE);
+    Command command;
+    TRY(graph_plan_free(graph, address, &command));
+    RETURN(node, graph_add(graph, &command, dependencies, count)->object.handle);
+}
+
+Status get_allocation_node(Handle handle, AllocationParameters *result) {
+    Node *node = NULL;
+    TRY(node_of_kind(handle, COMMAND_ALLOCATE, &node));
+    FIND(Allocation, allocation, node->command.subject, allocation_kind, ERROR_INVALID_VALUE);
+    RETURN(result, ((AllocationParameters){
+                       {ALLOCATION_PINNED, .location = {LOCATION_TYPE_DEVICE, allocation->device->ordinal}},
+                       .size = node->command.bytes,
+                       .address = allocation->base}));
+}
+
+Status get_free_node(Handle handle, char **address) {
+    Node *node = NULL;
+    TRY(node_of_kind(handle, COMMAND_FREE, &node));
+    FIND(Allocation, allocation, node->command.subject, allocation_kind, ERROR_INVALID_VALUE);
+    RETURN(address, allocation->base);
+}
+
+// Restates a question on a device's graph memory as one on its pool.
+static Status graph_attribute(int ordinal, unsigned attribute, Handle *pool, int *of_pool) {
+    static const int attributes[] = {USED, USED_HIGH, RESERVED, RESERVED_HIGH};
+    Device *device = NULL;
+    TRY(device_get(ordinal, &device));
+    REQUIRE(attribute < COUNT_OF(attributes), ERROR_INVALID_VALUE);
+    *pool = graph_pool(device)->object.handle;
+    RETURN(of_pool, attributes[attribute]);
+}
+
+Status cuDeviceGetGraphMemAttribute(int ordinal, unsigned attribute, void *value) {
+    Handle pool = 0;
+    int of_pool = 0;
+    TRY(graph_attribute(ordinal, attribute, &pool, &of_pool));
+    return cuMemPoolGetAttribute(pool, of_pool, value);
+}
+
+Status cuDeviceSetGraphMemAttribute(int ordinal, unsigned attribute, const void *value) {
+    Handle pool = 0;
+    int of_pool = 0;
+    TRY(graph_attribute(ordinal, attribute, &pool, &of_pool));
+    return cuMemPoolSetAttribute(pool, of_pool, value);
+}
+
+Status cuDeviceGraphMemTrim(int ordinal) {
+    Device *device = NULL;
+    TRY(device_get(ordinal, &device));
+    pool_trim(graph_pool(device), 0);
     return SUCCESS;
 }
