@@ -90,7 +90,9 @@ static Value update_anywhere(Emitter *e, LLVMAtomicRMWBinOp op, Value pointer, V
     Conditional conditional = begin_if(e, on_device);
     Value direct = build_update(e, op, pointer, value, true);
     begin_else(e, &conditional);
-    return end_if(e, &conditional, build_update(e, op, pointer, value, false), direct);
+    Value careful = build_update(e, op, pointer, value, false);
+    LLVMSetVolatile(careful, true); // or LLVM would merge the two, which differ only in metadata
+    return end_if(e, &conditional, careful, direct);
 }
 
 void emit_integer_atomic(Emitter *e) {
