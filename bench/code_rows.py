@@ -32,9 +32,10 @@ def native_hip(settings: Settings, arch: str, source: Path) -> Path | None:
 
 def measure_pair(settings: Settings, arch: str, app: corpus.App, native: Path) -> tuple[Profile, Profile]:
     ours = profile(settings, arch, compiled(settings, arch, app.ptx), app.launch)
-    if wrong := app.mismatch(ours.results):
+    theirs = profile(settings, arch, native, app.launch)
+    if wrong := app.mismatch(ours.results, theirs.results):
         raise Unavailable(f"wrong result: {wrong}")
-    return ours, profile(settings, arch, native, app.launch)
+    return ours, theirs
 
 
 def summarize(arch: str, pairs: dict[str, tuple[Profile, Profile]]) -> None:
@@ -56,9 +57,7 @@ def summarize(arch: str, pairs: dict[str, tuple[Profile, Profile]]) -> None:
         report(f"{arch} kernels with {claim} than native HIP", share, "%", at_least=target, note=" ".join(losers))
 
 
-def code(settings: Settings) -> None:
-    """executed instructions, registers, scratch and occupancy of the apps kernels, beside native HIP"""
-    apps = corpus.apps(settings)
+def beside_native(settings: Settings, apps: list[corpus.App]) -> None:
     for arch in settings.archs:
         pairs = {}
         for app in apps:
@@ -74,3 +73,13 @@ def code(settings: Settings) -> None:
                 for name, (we, hip) in pairs.items()
             ]
             table([f"{arch}: ours/native", "ratio", *COLUMNS.values()], lines)
+
+
+def code(settings: Settings) -> None:
+    """executed instructions, registers, scratch and occupancy of the apps kernels, beside native HIP"""
+    beside_native(settings, corpus.apps(settings))
+
+
+def more_code(settings: Settings) -> None:
+    """the same for the kernels in bench/inputs/kernels"""
+    beside_native(settings, corpus.own_kernels(settings))

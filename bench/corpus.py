@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import check_kernel
 from device import Buffer, Launch
 from measure import INPUTS, Settings, Unavailable
+from values import Tolerance, expression_scope
 
 LARGE_SOURCES = ("thrust_algorithms.cu", "cub_algorithms.cu")
 ENTRY = re.compile(r"^(?:\.visible |\.weak )?\.entry (\w+)\(", re.MULTILINE)
@@ -22,7 +24,7 @@ class App:
     ptx: Path
     source: Path
     launch: Launch
-    mismatch: Callable[[list[bytes]], str | None]
+    mismatch: Callable[[list[bytes], list[bytes]], str | None]  # given our results and native HIP's
 
 
 def ptx_of(settings: Settings, source: Path) -> Path:
@@ -58,10 +60,32 @@ def apps(settings: Settings, producer: str = "nvcc") -> list[App]:
         arguments = [Buffer(arg["data"]) if "data" in arg else bytes.fromhex(arg["value"]) for arg in case["args"]]
         launch = Launch(case["kernel"], arguments, case["grid"], case["block"], case["shared"])
         source = settings.shared / f"baseline/kernels/{name}.cu"
-        found.append(App(name, ptx, source, launch, partial(cases.mismatch, case)))
-    if not found:
-        raise Unavailable(f"no kernel matches {settings.only}")
+        found.append(App(name, ptx, source, launch, partial(unlike_recording, cases.mismatch, case)))
     return found
+
+
+def unlike_recording(
+    mismatch: Callable[[object, list[bytes]], str | None], case: object, ours: list[bytes], _: list[bytes]
+) -> str | None:
+    return mismatch(case, ours)
+
+
+def unlike_native(case: check_kernel.Case, ours: list[bytes], native: list[bytes]) -> str | None:
+    for (name, argument), we, they in zip(case.arguments.items(), ours, native):
+        kind = argument.kind
+        tolerance = Tolerance.parse("rtol=1e-3 atol=1e-4" if isinstance(kind.decode(0), float) else "")
+        if not all(kind.agrees(a, b, tolerance) for a, b in zip(kind.unpack(we), kind.unpack(they))):
+            return f"{name} differs from native HIP's"
+    return None
+
+
+def own_kernels(settings: Settings) -> list[App]:
+    return [
+        App(case.kernel, ptx_of(settings, source), source, case.launch(), partial(unlike_native, case))
+        for source in sorted(INPUTS.glob("kernels/*.cu"))
+        for case in check_kernel.read(source, expression_scope())
+        if re.search(settings.only, case.kernel)
+    ]
 
 
 def kernels(ptx: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ ROWS = {
         compile_rows.rebuild,
         compile_rows.scale,
         code_rows.code,
+        code_rows.more_code,
         gemm_rows.gemm,
         tool_rows.startup,
         tool_rows.features,
