@@ -59,7 +59,19 @@ const char *const skipped_passes[] = {
     "livedebugvalues",
     "machine-sanmd",
     "stack-frame-layout",
+    // They change next to nothing in what we emit.
+    "amdgpu-perf-hint",
+    "amdgpu-uniform-intrinsic-combine",
+    "consthoist",
+    "early-tailduplication",
+    "flattencfg",
+    "shrink-wrap",
+    "stack-coloring",
 };
+
+// These clear a table of all physical registers for each block, and save little unless registers are short.
+const char *const passes_for_few_blocks[] = {"livevars", "si-opt-vgpr-liverange"};
+const size_t MANY_BLOCKS = 128;
 
 // Hands each function to C, with LLVM's knowledge of which values differ between lanes.
 class LateRewriter : public FunctionPass {
@@ -107,9 +119,17 @@ class SpillDetector : public MachineFunctionPass {
 
 class FilteringPassManager : public legacy::PassManager {
     BackEndJob &job;
+    bool has_many_blocks;
+
+    bool skips(StringRef name) const {
+        return is_contained(skipped_passes, name) || (name == "early-machinelicm" && job.keeps_invariants) ||
+               (has_many_blocks && !job.needs_registers && is_contained(passes_for_few_blocks, name));
+    }
 
   public:
-    explicit FilteringPassManager(BackEndJob &job) : job(job) {
+    FilteringPassManager(BackEndJob &job, const Module &module)
+        : job(job),
+          has_many_blocks(any_of(module, [](const Function &f) { return f.size() > MANY_BLOCKS; })) {
     }
 
     void add(Pass *pass) override {
@@ -119,7 +139,7 @@ class FilteringPassManager : public legacy::PassManager {
             legacy::PassManager::add(new LateRewriter(job));
         if (name == "branch-relaxation")
             legacy::PassManager::add(new SpillDetector(job.spilled));
-        if (is_contained(skipped_passes, name) || (name == "early-machinelicm" && job.keeps_invariants))
+        if (skips(name))
             delete pass;
         else
             legacy::PassManager::add(pass);
@@ -140,7 +160,7 @@ LLVMMemoryBufferRef run_back_end(LLVMTargetMachineRef machine, LLVMModuleRef mod
     SmallVector<char, 0> bytes;
     raw_svector_ostream stream(bytes);
     {
-        FilteringPassManager passes(*job);
+        FilteringPassManager passes(*job, *unwrap(module));
         auto *target = reinterpret_cast<TargetMachine *>(machine);
         auto type = job->kind == LLVMObjectFile ? CodeGenFileType::ObjectFile : CodeGenFileType::AssemblyFile;
         if (target->addPassesToEmitFile(passes, stream, nullptr, type))

@@ -129,14 +129,15 @@ static Bytes printed(Module *unit) {
 }
 
 // Adds to `output`, and gives whether a kernel spilled.
-static bool generate(Codegen *codegen, const UnitFacts *unit, Bytes *output) {
+static bool generate(Codegen *codegen, const UnitFacts *unit, bool is_twin, Bytes *output) {
     unsigned errors = unit->diagnostics->errors;
     Emitter e = {.arena = unit->arena,
                  .diagnostics = unit->diagnostics,
                  .options = &codegen->options,
                  .target = unit->target,
                  .module = unit->module,
-                 .unit = unit};
+                 .unit = unit,
+                 .spilled = is_twin};
     LLVMTargetMachineRef machine = machine_for(codegen, unit->target);
     begin_module(&e, machine);
     translate(&e);
@@ -184,9 +185,9 @@ bool codegen_unit(Codegen *codegen, Module *unit, const Target *target, Diagnost
     }
     unsigned errors = diagnostics->errors;
     *output = (Bytes){0};
-    if (generate(codegen, &facts, output) && options->optimise && diagnostics->errors == errors &&
+    if (generate(codegen, &facts, false, output) && options->optimise && diagnostics->errors == errors &&
         narrow_kernel(unit))
-        generate(codegen, &facts, output);
+        generate(codegen, &facts, true, output);
     return diagnostics->errors == errors;
 }
 

@@ -7,9 +7,12 @@
 
 #include "codegen/rewrite.h"
 
+enum { MIN_PACKABLE = 8, PACKABLE_SHARE = 4 }; // the share is one instruction in so many
+
 static const char *const options[] = {
     "ptx2gcn",
     "-amdgpu-scalar-ir-passes=0",
+    "-amdgpu-load-store-vectorizer=0",
     // We lay out LDS ourselves, so LLVM must put nothing there.
     "-disable-promote-alloca-to-lds",
 };
@@ -35,13 +38,36 @@ LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
                                    LLVMCodeModelDefault);
 }
 
+static bool is_packable(const Operation *op) {
+    return op && op->types[0] == TYPE_f32 &&
+           (op->opcode == OP_fma || op->opcode == OP_add || op->opcode == OP_sub || op->opcode == OP_mul);
+}
+
+// LLVM's search for packed operations is slow, and finds little unless a block is rich in f32 arithmetic.
+static bool is_worth_packing(const Emitter *e) {
+    for (uint32_t f = 0; target_can(e->target, CAN_PACKED_F32) && f < e->module->functions.count; f++)
+        FOR_EACH (block, e->unit->functions[f].cfg.blocks) {
+            uint32_t packable = 0;
+            for (uint32_t i = block->first; i < block->end; i++)
+                packable += is_packable(e->module->functions.items[f].body.items[i].operation);
+            if (packable >= MIN_PACKABLE && packable * PACKABLE_SHARE >= block->end - block->first)
+                return true;
+        }
+    return false;
+}
+
+// nvcc leaves loops over warpSize and over a frame's words rolled, though their counts are constants here.
+// Accesses merge now, since the back end gives each a base of its own before it tries.
 static const char *middle_end(const Emitter *e) {
     bool has_calls = e->calls_library || e->module->functions.count > 1;
     if (!e->unit->optimise)
         return has_calls ? "always-inline,globaldce,function(mem2reg)" : "function(mem2reg)";
-    return arena_format(e->arena,
-                        "%sfunction(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg)",
-                        has_calls ? "function(sroa),always-inline,globaldce," : "");
+    return arena_format(
+        e->arena,
+        "%sfunction(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
+        "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer%s)",
+        has_calls ? "function(sroa),always-inline,globaldce," : "",
+        is_worth_packing(e) ? ",slp-vectorizer" : "");
 }
 
 void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
@@ -63,6 +89,7 @@ Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileTyp
     BackEndJob job = {.kind = kind, .rewrite = e->options->optimise ? rewrite_late : NULL, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
+    job.needs_registers = e->spilled;
     LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, &job);
     e->spilled = job.spilled;
     size_t size = LLVMGetBufferSize(buffer);
