@@ -304,6 +304,11 @@ const char *code_object_read(CodeObject *object, const void *image, size_t size)
     object->version = header.e_ident[EI_ABIVERSION] + 2U;
     if (object->version < 4)
         return "its code object version is older than 4";
+    unsigned symbols = 0;
+    while (symbols < header.e_shnum && section_header(image, symbols).sh_type != SHT_SYMTAB)
+        symbols++;
+    if (symbols == header.e_shnum)
+        return "it has been stripped of its symbol table, which ROCm's loader needs";
 
     const char *error = read_notes(object, image, "AMDGPU", read_metadata);
     if (!error && !object->target[0])

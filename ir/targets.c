@@ -22,9 +22,10 @@ enum {
     KIB = 1024,
 };
 
-static const Simd gcn5_simd = {256, 4, 800, 10}, cdna2_simd = {512, 8, 800, 8};
-static const Simd rdna1_simd = {1024, 8, 0, 20}, rdna2_simd = {1024, 16, 0, 16};
-static const Simd large_simd = {1536, 24, 0, 16};
+static const Simd gcn5_simd = {256, 4, 800, 10, 512};
+static const Simd cdna2_simd = {512, 8, 800, 8, 512}, cdna4_simd = {512, 8, 800, 8, 1280};
+static const Simd rdna1_simd = {1024, 8, 0, 20, 512}, rdna2_simd = {1024, 16, 0, 16, 1024};
+static const Simd large_simd = {1536, 24, 0, 16, 1024};
 
 const Processor processors[] = {
     {"gfx900", "gcn5", "gfx9-generic", 9000, 64, 64 * KIB, GCN5, &gcn5_simd},
@@ -37,7 +38,7 @@ const Processor processors[] = {
     {"gfx90c", "gcn5", "gfx9-generic", 9012, 64, 64 * KIB, GCN5, &gcn5_simd},
     {"gfx942", "cdna3", "gfx9-4-generic", 9402, 64, 64 * KIB, CDNA3 | CAN_MFMA_XF32, &cdna2_simd},
     {"gfx950", "cdna4", "gfx9-4-generic", 9500, 64, 160 * KIB, CDNA3 | CAN_CONVERT_BF16 | CAN_CONVERT_FP8,
-     &cdna2_simd},
+     &cdna4_simd},
     {"gfx1010", "rdna1", "gfx10-1-generic", 10100, 32, 64 * KIB, RDNA1, &rdna1_simd},
     {"gfx1011", "rdna1", "gfx10-1-generic", 10101, 32, 64 * KIB, RDNA1 | DOTS, &rdna1_simd},
     {"gfx1012", "rdna1", "gfx10-1-generic", 10102, 32, 64 * KIB, RDNA1 | DOTS, &rdna1_simd},

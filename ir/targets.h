@@ -39,6 +39,7 @@ typedef struct Simd {
     unsigned vgprs, vgpr_granule; // for each lane, at the processor's wave size
     unsigned sgprs;               // zero where every wave has its own
     unsigned max_waves;
+    unsigned lds_granule; // bytes
 } Simd;
 
 typedef struct Processor {

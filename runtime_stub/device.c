@@ -188,11 +188,14 @@ static Status read_compute_capability(void) {
 
 void device_set_fault(Device *device, Status fault, const char *description) {
     Status none = SUCCESS;
-    if (atomic_compare_exchange_strong(&device->fault, &none, fault) && description)
+    // The message comes first, since the program may exit as soon as it sees the fault.
+    if (!device->fault && description)
         complain(fault, "a kernel on device %d stopped: %s", device->ordinal, description);
+    atomic_compare_exchange_strong(&device->fault, &none, fault);
 }
 
 // ROCr aborts the process unless this returns success. The kernel driver has stopped all queues on that GPU.
+// ROCr reports only a process's first fault, so work on another GPU could stop unnoticed: it fails too.
 static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *unused) {
     (void)unused;
     if (event->event_type != HSA_AMD_GPU_MEMORY_FAULT_EVENT)
@@ -203,6 +206,8 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *unused) 
     for (int index = 0; index < machine.total; index++)
         if (machine.all[index]->agent.handle == event->memory_fault.agent.handle)
             device_set_fault(machine.all[index], ERROR_ILLEGAL_ADDRESS, description);
+    for (int index = 0; index < machine.total; index++)
+        device_set_fault(machine.all[index], ERROR_ILLEGAL_ADDRESS, NULL);
     return HSA_STATUS_SUCCESS;
 }
 

@@ -15,8 +15,12 @@ enum {
     STACK_SCALE = 8,
     // A wave may have 8191 KiB of scratch memory.
     MAX_WAVE_SCRATCH = 8191 << 10,
-    LDS_GRANULE = 512,
+    // The waves of one compute unit that may have scratch memory at once.
+    SCRATCH_SLOTS = 32,
 };
+
+// ROCr takes a device's scratch memory from a range of at least this size, and runs fewer waves if need be.
+#define SCRATCH_RANGE_BYTES (UINT64_C(4) << 30)
 
 static unsigned threads_of(Dim3 block) {
     return block.x * block.y * block.z;
@@ -35,6 +39,15 @@ Status function_check_shared(const Function *function, size_t shared_bytes) {
     return SUCCESS;
 }
 
+static uint32_t scratch_bytes(const CodeKernel *code, const Context *context) {
+    size_t stack = code->dynamic_stack ? STACK_SCALE * context->limits[LIMIT_STACK] : 0;
+    return (uint32_t)MIN(code->scratch_bytes + stack, MAX_WAVE_SCRATCH / code->wave_size);
+}
+
+static size_t scratch_slots(const Device *device, size_t wave_bytes) {
+    return MIN(SCRATCH_SLOTS, SCRATCH_RANGE_BYTES / device->compute_units / roundup(wave_bytes, 1024));
+}
+
 unsigned function_occupancy(const Function *function, unsigned threads, size_t shared_bytes) {
     const Device *device = function->context->device;
     const Processor *processor = device->target.processor;
@@ -45,8 +58,12 @@ unsigned function_occupancy(const Function *function, unsigned threads, size_t s
     unsigned vgprs = MAX(code->vgprs, 1) * MAX(code->wave_size / processor->wave_size, 1);
     unsigned waves = waves_per_simd(processor, vgprs, code->sgprs);
     unsigned units = code->spans_workgroup_processor ? device->units_per_multiprocessor : 1;
-    size_t lds = roundup(code->lds_bytes + shared_bytes, LDS_GRANULE);
-    size_t blocks = units * device->simds_per_unit * waves / howmany(threads, code->wave_size);
+    size_t lds = roundup(code->lds_bytes + shared_bytes, processor->simd->lds_granule);
+    size_t block_waves = howmany(threads, code->wave_size);
+    size_t blocks = (size_t)units * device->simds_per_unit * waves / block_waves;
+    size_t scratch = (size_t)scratch_bytes(code, function->context) * code->wave_size;
+    if (scratch)
+        blocks = MIN(blocks, MAX(units * scratch_slots(device, scratch) / block_waves, 1));
     blocks = MIN(blocks, (size_t)units * BLOCKS_PER_COMPUTE_UNIT);
     if (lds)
         blocks = MIN(blocks, units * device->lds_bytes / lds);
@@ -107,11 +124,6 @@ static void write_hidden_arguments(char *hidden, const Function *function, const
     memcpy(hidden + HIDDEN_GRID_DIMS, &dimensions, sizeof dimensions);
     memcpy(hidden + HIDDEN_LAUNCH_BLOCK, (const void *)&block, sizeof block);
     memcpy(hidden + HIDDEN_DYNAMIC_LDS_SIZE, &shared_bytes, sizeof shared_bytes);
-}
-
-static uint32_t scratch_bytes(const CodeKernel *code, const Context *context) {
-    size_t stack = code->dynamic_stack ? STACK_SCALE * context->limits[LIMIT_STACK] : 0;
-    return (uint32_t)MIN(code->scratch_bytes + stack, MAX_WAVE_SCRATCH / code->wave_size);
 }
 
 // Dispatches `width` blocks of each row of the grid, from `first_block` on.

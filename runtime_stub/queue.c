@@ -27,8 +27,13 @@ Status marker_new(Marker **result) {
         free_markers = marker->next_free;
         hsa.signal_store_screlease(marker->signal, 1);
     } else {
+        // Only devices wait for it. Saying so spares it one of the kernel driver's 4096 events, and each
+        // store a system call.
+        hsa_agent_t waiters[MAX_DEVICES];
+        for (int index = 0; index < machine.total; index++)
+            waiters[index] = machine.all[index]->agent;
         hsa_signal_t signal;
-        TRY(from_hsa(hsa.signal_create(1, 0, NULL, &signal)));
+        TRY(from_hsa(hsa.signal_create(1, (uint32_t)machine.total, waiters, &signal)));
         marker = zeroed(sizeof *marker);
         marker->signal = signal;
     }

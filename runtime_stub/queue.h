@@ -8,7 +8,7 @@
 #include "runtime_stub/device.h"
 
 typedef struct Marker {
-    hsa_signal_t signal; // 1, then 0
+    hsa_signal_t signal; // 1, then 0; the host may set it, but not wait for it
     unsigned references;
     struct Marker *next_free;
 } Marker;

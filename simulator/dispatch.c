@@ -19,6 +19,7 @@ enum {
     MAX_RESIDENT = COMPUTE_UNITS * 40,
     MAX_HELPERS = 255,
     SIMDS_PER_GROUP = 4,
+    SCRATCH_SLOTS = 32,   // the waves of a compute unit that ROCr gives scratch memory
     FIRST_RESIDENT = 2,   // on one thread
     PATIENCE = 20000,     // instructions with no workgroup ending, after which another becomes resident
     HELPER_DELAY = 50000, // instructions after which more threads are worth starting
@@ -226,7 +227,10 @@ static hsa_status_t plan_grid(Dispatch *dispatch) {
             return refuse(dispatch, HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS, "too large a grid", grid[axis]);
     }
     dispatch->waves_per_group = (threads + program->lanes - 1) / program->lanes;
-    dispatch->capacity = COMPUTE_UNITS * program->processor->waves_per_unit / dispatch->waves_per_group;
+    unsigned waves_per_unit = program->processor->waves_per_unit;
+    if (packet->private_segment_size)
+        waves_per_unit = LESSER(waves_per_unit, SCRATCH_SLOTS);
+    dispatch->capacity = COMPUTE_UNITS * waves_per_unit / dispatch->waves_per_group;
     return HSA_STATUS_SUCCESS;
 }
 

@@ -8,4 +8,5 @@ typedef struct Executable Executable;
 // The kernel of a frozen executable with its descriptor at this address on this agent, or NULL.
 // `holder` then keeps it alive until executable_release.
 const Kernel *kernel_acquire(const Agent *agent, uint64_t address, Executable **holder);
-void executable_release(Executable *executable);
+// Returns whether that was its last holder: the program has destroyed it.
+bool executable_release(Executable *executable);

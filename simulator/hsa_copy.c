@@ -100,6 +100,9 @@ hsa_status_t hsa_amd_memory_async_copy(void *destination, hsa_agent_t destinatio
         return HSA_STATUS_ERROR_INVALID_ARGUMENT;
     if (!receiver || !sender)
         return HSA_STATUS_ERROR_INVALID_AGENT;
+    for (uint32_t i = 0; i < dependency_count; i++)
+        if (!dependencies[i].handle)
+            return HSA_STATUS_ERROR_INVALID_SIGNAL;
     if (!completion.handle)
         return HSA_STATUS_ERROR_INVALID_SIGNAL;
     if (!size) // ROCr leaves the signal alone

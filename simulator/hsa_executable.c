@@ -41,11 +41,12 @@ const Kernel *kernel_acquire(const Agent *agent, uint64_t address, Executable **
     return kernel;
 }
 
-void executable_release(Executable *executable) {
+bool executable_release(Executable *executable) {
     if (--executable->holders)
-        return;
+        return false;
     image_release(&executable->image);
     free(executable);
+    return true;
 }
 
 hsa_status_t hsa_code_object_reader_create_from_memory(const void *bytes, size_t size,

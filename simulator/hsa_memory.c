@@ -2,6 +2,7 @@
 #include "simulator/address_space.h"
 #include "simulator/agents.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 typedef enum { POOL_HOST, POOL_KERNARG, POOL_DEVICE, POOL_LDS, POOL_KINDS } PoolKind;
@@ -115,6 +116,14 @@ hsa_status_t hsa_amd_agents_allow_access(uint32_t count, const hsa_agent_t *agen
     return region_grant((uintptr_t)pointer, devices) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
 }
 
+// The kernel driver pins pages for writing. Linux before 5.14 cannot be asked whether it could.
+static bool can_pin(const void *bytes, size_t size) {
+    enum { POPULATE_FOR_WRITING = 23 }; // MADV_POPULATE_WRITE, which older headers lack
+    size_t within = (uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    return madvise((char *)bytes - within, size + within, POPULATE_FOR_WRITING) == 0 ||
+           madvise(NULL, 0, POPULATE_FOR_WRITING) != 0;
+}
+
 hsa_status_t hsa_amd_memory_lock_to_pool(void *host_pointer, size_t size, hsa_agent_t *agents, int count,
                                          hsa_amd_memory_pool_t pool, uint32_t flags, void **agent_pointer) {
     if (!host_pointer || !size || !agent_pointer || flags || count < 0 || (count == 0) != (agents == NULL))
@@ -125,6 +134,8 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void *host_pointer, size_t size, hsa_ag
         .size = size, .bytes = host_pointer, .devices = count ? 0 : UINT64_MAX, .kind = REGION_LOCKED};
     if (!gather_devices(agents, count, &region.devices))
         return HSA_STATUS_ERROR_INVALID_AGENT;
+    if (!can_pin(host_pointer, size))
+        return HSA_STATUS_ERROR;
     if (!region_create(&region))
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     *agent_pointer = (void *)region.address;

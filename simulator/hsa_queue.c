@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { RESERVED_HEADER_SHIFT = 13, MAX_PRIVATE_SEGMENT_SIZE = 262128 };
+
 typedef union Packet {
     uint16_t header;
     hsa_kernel_dispatch_packet_t dispatch;
@@ -71,7 +73,10 @@ static bool run_kernel(Queue *queue, const hsa_kernel_dispatch_packet_t *packet,
                          .device = queue->agent->bit,
                          .cancelled = &queue->cancelled};
     hsa_status_t status = dispatch_run(&dispatch);
-    executable_release(executable);
+    if (executable_release(executable) && !dispatch.faulted && !queue->cancelled) {
+        report("an executable was destroyed while one of its kernels ran");
+        return raise_fault(queue, (Fault){FAULT_PAGE, packet->kernel_object});
+    }
     if (status != HSA_STATUS_SUCCESS)
         return fail(queue, status);
     return dispatch.faulted ? raise_fault(queue, dispatch.fault) : !queue->cancelled;
@@ -104,21 +109,43 @@ static bool await_packet(Queue *queue, uint64_t index, const Packet *slot) {
     return !queue->cancelled;
 }
 
+static bool is_scope(const Packet *packet, unsigned shift) {
+    return (packet->header >> shift & 3) <= HSA_FENCE_SCOPE_SYSTEM;
+}
+
+// Gives NULL, or what is wrong with the packet or with the way that it was submitted.
+static const char *flaw_of(const Queue *queue, uint64_t index, const Packet *packet, uint64_t doorbell) {
+    const hsa_kernel_dispatch_packet_t *dispatch = &packet->dispatch;
+    bool is_kernel = type_in(packet) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    if (doorbell >= queue->write_index)
+        return "was announced beyond the write index";
+    if (doorbell - index >= queue->public.size)
+        return "was overwritten before it ran";
+    if (!is_kernel && type_in(packet) != HSA_PACKET_TYPE_BARRIER_AND)
+        return "is neither a dispatch nor a barrier-AND";
+    if (!is_scope(packet, HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE) ||
+        !is_scope(packet, HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE))
+        return "has a fence of no known scope";
+    bool sets_reserved =
+        is_kernel ? dispatch->setup > 3 || dispatch->reserved0 || dispatch->reserved2
+                  : packet->barrier.reserved0 || packet->barrier.reserved1 || packet->barrier.reserved2;
+    return sets_reserved || packet->header >> RESERVED_HEADER_SHIFT ? "sets reserved bits" : NULL;
+}
+
 static bool run_packet(Queue *queue, uint64_t index) {
     Packet *slot = &queue->shared->ring[index % queue->public.size], *packet = &queue->shared->running;
     if (!await_packet(queue, index, slot))
         return false;
     *packet = *slot;
+    const char *flaw = flaw_of(queue, index, packet, signal_of(queue->public.doorbell_signal)->value);
+    if (flaw) {
+        report("packet %" PRIu64 " %s", index, flaw);
+        return fail(queue, HSA_STATUS_ERROR_INVALID_PACKET_FORMAT);
+    }
     __atomic_store_n(&slot->header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELEASE);
     queue->read_index = index + 1;
 
-    hsa_packet_type_t type = type_in(packet);
-    bool is_kernel = type == HSA_PACKET_TYPE_KERNEL_DISPATCH;
-    if (index >= queue->write_index || (!is_kernel && type != HSA_PACKET_TYPE_BARRIER_AND)) {
-        report("packet %" PRIu64 " is beyond the write index, or neither a dispatch nor a barrier-AND",
-               index);
-        return fail(queue, HSA_STATUS_ERROR_INVALID_PACKET_FORMAT);
-    }
+    bool is_kernel = type_in(packet) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
     uint64_t start = clock_ticks();
     if (!(is_kernel ? run_kernel(queue, &packet->dispatch, index) : run_barrier(queue, &packet->barrier)))
         return false;
@@ -161,14 +188,16 @@ hsa_status_t hsa_queue_create(hsa_agent_t handle, uint32_t size, hsa_queue_type3
                               void (*callback)(hsa_status_t status, hsa_queue_t *source, void *data),
                               void *data, uint32_t private_segment_size, uint32_t group_segment_size,
                               hsa_queue_t **created) {
-    (void)private_segment_size, (void)group_segment_size;
+    (void)group_segment_size;
     static _Atomic uint64_t next_id;
     const Agent *agent = agent_of(handle);
     if (!agent || !agent->processor)
         return HSA_STATUS_ERROR_INVALID_AGENT;
-    if (!created || size < MIN_QUEUE_SIZE || size > MAX_QUEUE_SIZE || (size & (size - 1)) ||
-        type > HSA_QUEUE_TYPE_COOPERATIVE)
+    if (!created || size < MIN_QUEUE_SIZE || (size & (size - 1)) || type > HSA_QUEUE_TYPE_COOPERATIVE)
         return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    if (size > MAX_QUEUE_SIZE ||
+        (private_segment_size != UINT32_MAX && private_segment_size > MAX_PRIVATE_SEGMENT_SIZE))
+        return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     Queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;

@@ -22,10 +22,18 @@ hsa_status_t hsa_signal_create(hsa_signal_value_t initial_value, uint32_t num_co
                                const hsa_agent_t *consumers, hsa_signal_t *handle) {
     if (!handle || (num_consumers && !consumers))
         return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    uint64_t listed = 0;
+    for (uint32_t i = 0; i < num_consumers; i++) {
+        const Agent *agent = agent_of(consumers[i]);
+        if (!agent || listed >> agent->number & 1)
+            return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+        listed |= 1ull << agent->number;
+    }
     Signal *signal = calloc(1, sizeof *signal);
     if (!signal)
         return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     atomic_init(&signal->value, initial_value);
+    signal->host_may_wait = !listed || (listed & 1);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -83,6 +91,10 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t handle, hsa_signal_con
                                              hsa_wait_state_t wait_state_hint) {
     (void)wait_state_hint;
     Signal *signal = signal_of(handle);
+    if (!signal->host_may_wait) {
+        report("the host waits for a signal whose consumers do not include it");
+        abort();
+    }
     hsa_signal_value_t value = signal->value;
     if (holds(value, condition, compared) || !timeout_hint)
         return value;

@@ -152,8 +152,10 @@ static hsa_status_t list_symbols(Image *image, const File *file, const Elf64_Shd
 
     Elf64_Sym entry;
     for (size_t i = 1; i < count && read_entry(file, section->sh_offset, i, &entry, sizeof entry); i++) {
-        if (ELF64_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF)
+        if (ELF64_ST_TYPE(entry.st_info) != STT_OBJECT || ELF64_ST_BIND(entry.st_info) == STB_LOCAL)
             continue;
+        if (entry.st_shndx == SHN_UNDEF)
+            return HSA_STATUS_ERROR_VARIABLE_UNDEFINED;
         if (entry.st_name >= strings.sh_size || !within(entry.st_value, entry.st_size, image->region.size))
             return HSA_STATUS_ERROR_INVALID_CODE_OBJECT;
         Symbol *symbol = &image->symbols[image->symbol_count++];
@@ -192,7 +194,7 @@ hsa_status_t image_load(Image *image, const Agent *agent, const uint8_t *bytes, 
             status = HSA_STATUS_ERROR_INVALID_CODE_OBJECT;
         else if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC))
             status = relocate(image, &file, &section);
-        else if (section.sh_type == SHT_DYNSYM)
+        else if (section.sh_type == SHT_SYMTAB) // ROCr does not read the dynamic one
             status = list_symbols(image, &file, &section);
     }
     if (status != HSA_STATUS_SUCCESS || !image->symbols)

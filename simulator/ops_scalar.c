@@ -63,6 +63,10 @@ static uint64_t set_exec(Wave *wave, uint64_t mask, unsigned width, uint32_t *sc
     return mask;
 }
 
+static bool ties_win(const Wave *wave) {
+    return wave->processor->features & HAS_INCLUSIVE_MAX;
+}
+
 // clang-format off
 SCALAR(s_add_u32, U32, U32, U32, OWN_SCC, CARRYING((uint64_t)a + b));
 SCALAR(s_sub_u32, U32, U32, U32, OWN_SCC, CARRYING((uint64_t)a - b));
@@ -82,8 +86,8 @@ SCALAR(s_mul_hi_u32, U32, U32, U32, OWN_SCC, (uint64_t)a * b >> 32);
 SCALAR(s_mul_hi_i32, U32, I32, I32, OWN_SCC, (int64_t)a * b >> 32);
 SCALAR(s_min_u32, U32, U32, U32, OWN_SCC, scc = a < b, scc ? a : b);
 SCALAR(s_min_i32, I32, I32, I32, OWN_SCC, scc = a < b, scc ? a : b);
-SCALAR(s_max_u32, U32, U32, U32, OWN_SCC, scc = a > b, scc ? a : b);
-SCALAR(s_max_i32, I32, I32, I32, OWN_SCC, scc = a > b, scc ? a : b);
+SCALAR(s_max_u32, U32, U32, U32, OWN_SCC, scc = a > b || (a == b && ties_win(wave)), scc ? a : b);
+SCALAR(s_max_i32, I32, I32, I32, OWN_SCC, scc = a > b || (a == b && ties_win(wave)), scc ? a : b);
 SCALAR(s_abs_i32, U32, I32, NONE, NONZERO, a < 0 ? -(int64_t)a : a);
 SCALAR(s_absdiff_i32, U32, U32, U32, NONZERO, (int32_t)(a - b) < 0 ? b - a : a - b);
 SCALAR(s_sext_i32_i8, I32, U32, NONE, OWN_SCC, sign_extend(a, 8));

@@ -16,6 +16,7 @@ enum {
     HAS_REMOTE_ATOMICS = 1 << 7,      // all atomics work on host memory, not only those that PCIe has
     HAS_FLUSHING_MFMA = 1 << 8,       // MFMA on 16-bit floats flushes all denormals
     HAS_FLUSHING_DOT2 = 1 << 9,       // as does v_dot2_f32_f16
+    HAS_INCLUSIVE_MAX = 1 << 10,      // s_max sets SCC for equal operands too
 };
 
 typedef struct Processor {

@@ -8,6 +8,7 @@
 typedef struct Signal {
     _Atomic hsa_signal_value_t value;
     uint64_t start, end; // of the last packet that completed it
+    bool host_may_wait;
     pthread_cond_t changed;
 } Signal;
 

@@ -57,3 +57,9 @@ s_cvt_f16_f32 s10, s12; s10 == h(1.5); s12 = pk(1, -3); s_cvt_hi_f32_f16 s10, s1
 s12 = nan; s_cmp_nlt_f32 s12, 1.0; s_cselect_b32 s10, 1, 0; s10 == 1; s_min_num_f32 s10, s12, 1.0; s10 == 1.0
 exec = 0; v_s_rcp_f32 s10, 4.0; s10 == 0.25
 s[12:13] = 0xffffffff; s_add_nc_u64 s[10:11], s[12:13], 1; s[10:11] == 1 << 32; s_mul_u64 s[10:11], s[12:13], -1; s[10:11] == -0xffffffff
+
+// The later manuals let equal operands set SCC.
+.case gfx906 gfx90a gfx1030 gfx1100
+s_max_u32 s10, 7, 7; s_cselect_b32 s11, 1, 0; s11 == 0; s_max_i32 s10, -7, -7; s_cselect_b32 s11, 1, 0; s11 == 0
+.case gfx942 gfx950 gfx1201
+s_max_u32 s10, 7, 7; s_cselect_b32 s11, 1, 0; s11 == 1; s_max_i32 s10, -7, -7; s_cselect_b32 s11, 1, 0; s11 == 1

@@ -118,16 +118,18 @@ class Device:
         done = system.signal()
         items = [count * size for count, size in zip(grid, block)]
         fields = (3, *block, *items, scratch + stack, fixed_lds + lds, kernel, kernargs, done)
-        packet = struct.pack("<5H2x5I2Q8xQ", KERNEL_DISPATCH, *fields)
+        return self.submit(struct.pack("<5H2x5I2Q8xQ", KERNEL_DISPATCH, *fields)), done
 
+    def submit(self, packet, written=1, doorbell_value=0):
+        system = self.system
         queue = system.get(
             "queue_create", self.agent, QUEUE_SIZE, 1, system.on_error, 0, c_uint32(-1), c_uint32(-1)
         )
         ring, doorbell = struct.unpack("<8x2Q", ctypes.string_at(queue, 24))
         ctypes.memmove(ring, packet, len(packet))
-        system.raw("queue_store_write_index_screlease", queue, 1)
-        system.raw("signal_store_screlease", doorbell, 0)
-        return queue, done
+        system.raw("queue_store_write_index_screlease", queue, written)
+        system.raw("signal_store_screlease", doorbell, doorbell_value)
+        return queue
 
     def run(self, *args, **options):
         queue, done = self.start(*args, **options)

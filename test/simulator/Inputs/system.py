@@ -1,6 +1,7 @@
 """The scenarios of system.test: system.py SCENARIO PROCESSOR CODE_OBJECT"""
 
 import ctypes
+import mmap
 import struct
 import sys
 from pathlib import Path
@@ -72,6 +73,63 @@ def foreign():
 def pageable():
     done, source = system.signal(), ctypes.create_string_buffer(4)
     system.call("amd_memory_async_copy", device.upload(b"1234"), device.agent, source, system.cpu, 4, 0, 0, done)
+    system.wait(done)
+
+
+def refused(expected, action, *args):
+    try:
+        action(*args)
+    except hsa.HsaError as error:
+        assert str(error) == "HSA_STATUS_" + expected, error
+    else:
+        raise AssertionError(args)
+
+
+def packets():
+    def barrier(header=0, reserved=0, written=1, doorbell_value=0):
+        done = system.signal()
+        packet = struct.pack("<2H52xQ", hsa.BARRIER_AND | header, reserved, done)
+        device.submit(packet, written, doorbell_value)
+        system.wait(done)
+
+    barrier(2 << 9 | 2 << 11, 0, hsa.QUEUE_SIZE, hsa.QUEUE_SIZE - 1)
+    for args in [(3 << 9,), (3 << 11,), (1 << 13,), (0, 1), (0, 0, 1, 1), (0, 0, 100, hsa.QUEUE_SIZE), (4,)]:
+        refused("ERROR_INVALID_PACKET_FORMAT", barrier, *args)
+
+
+def arguments():
+    for size, scratch, status in [
+        (96, 0, "INVALID_ARGUMENT"),
+        (1 << 18, 0, "OUT_OF_RESOURCES"),
+        (64, 262129, "OUT_OF_RESOURCES"),
+    ]:
+        refused("ERROR_" + status, system.get, "queue_create", device.agent, size, 1, 0, 0, scratch, 0)
+    twice = (ctypes.c_uint64 * 2)(device.agent, device.agent)
+    refused("ERROR_INVALID_ARGUMENT", system.get, "signal_create", 1, 2, twice)
+    word, absent = device.upload(b"1234"), ctypes.byref(ctypes.c_uint64(0))
+    copy = (word, device.agent, word, device.agent, 4, 1, absent, system.signal())
+    refused("ERROR_INVALID_SIGNAL", system.call, "amd_memory_async_copy", *copy)
+
+    page = mmap.mmap(-1, mmap.PAGESIZE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+    lock = ("amd_memory_lock_to_pool", address + 8, 8, 0, 0, system.host_pool, 0)
+    assert system.get(*lock) % mmap.PAGESIZE == 8
+    ctypes.CDLL(None).mprotect(ctypes.c_void_p(address), mmap.PAGESIZE, mmap.PROT_READ)
+    refused("ERROR", system.get, *lock)
+
+
+def consumer():
+    system.wait(system.get("signal_create", 0, 1, ctypes.byref(ctypes.c_uint64(device.agent))))
+
+
+def destroyed():
+    count, executable = device.upload(bytes(4), host=True), device.load(image)
+    word = ctypes.c_uint32.from_address(count)
+    _, done = device.start(executable, "meet", struct.pack("<QI", count, 2))
+    while not word.value:
+        system.raw("signal_wait_scacquire", done, 0, 0, 100_000, 0)
+    system.call("executable_destroy", executable)
+    word.value = 2
     system.wait(done)
 
 
