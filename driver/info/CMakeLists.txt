@@ -2,7 +2,11 @@
 find_package(Python 3.10 REQUIRED)
 set(tools ${PROJECT_SOURCE_DIR}/test/tools)
 set(tests
-  memory/access.ops memory/atomics.ops memory/generic.ptx module/calls.ptx module/control.ptx module/variables.ptx)
+  scalar/integer-arithmetic.ops scalar/integer-bits.ops scalar/compare.ops scalar/video.ops scalar/arithmetic.ops
+  scalar/mixed-modes.ops scalar/sign-and-order.ops scalar/divide.ops scalar/approximate.ops scalar/half.ops
+  scalar/convert-integer.ops scalar/convert-float.ops memory/access.ops memory/atomics.ops memory/generic.ptx
+  module/calls.ptx module/control.ptx module/variables.ptx threads/warp_forms.ptx threads/barriers.ptx
+  threads/async.ptx threads/progress_shapes.ptx matrix/products.ptx)
 list(TRANSFORM tests PREPEND ${PROJECT_SOURCE_DIR}/test/)
 set(data ${CMAKE_CURRENT_BINARY_DIR}/self-test.bin)
 add_custom_command(

@@ -12,8 +12,7 @@ import check_ops
 import device
 from values import FloatType, PairType, Tolerance, Type, expression_scope
 
-# A sample of each instruction test keeps the data small and the run short.
-SNIPPETS_PER_FILE = 32
+# A sample of the rows keeps the data small and the run short.
 ROWS_PER_SNIPPET = 32
 WAY_COUNT = 2
 
@@ -68,7 +67,6 @@ def sample_step(count: int, most: int) -> int:
 
 def instruction_cases(path: Path) -> tuple[str, list[bytes]]:
     snippets, cases = check_ops.read(path), []
-    snippets = snippets[:: sample_step(len(snippets), SNIPPETS_PER_FILE)]
     for snippet in snippets:
         snippet.rows = snippet.rows[:: sample_step(len(snippet.rows), ROWS_PER_SNIPPET)]
         slots = [pair for row in snippet.rows for pair in zip(snippet.results.values(), row.results)]
@@ -100,7 +98,8 @@ def kernel_cases(path: Path) -> tuple[str, list[bytes]]:
     for case in check_kernel.read(path, scope):
         values = {name: check_kernel.numbers(argument, argument.bits) for name, argument in case.arguments.items()}
         checks = [argument_checks(argument, scope | values) for argument in case.arguments.values()]
-        if any(checks) and not case.launch().cooperative:
+        # A launch without arguments works on the module's variables, which a later one checks.
+        if (any(checks) or not checks) and not case.launch().cooperative:
             cases.append(pack_case(case.kernel, case.launch(), checks))
     return path.read_text(), cases
 

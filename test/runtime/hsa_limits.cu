@@ -9,7 +9,7 @@
 // RUN: PTX2GCN_DEVICE=sim:gfx1100 ptx2gcn-run %t.amd lds 4097 | grep -x '25 blocks'
 // RUN: PTX2GCN_DEVICE=sim:gfx1100,sim:gfx906 timeout 60 ptx2gcn-run %t.amd faults
 // RUN: %nvcc -ptx %s -o %t.ptx && ptx2gcn --arch=gfx1100 %t.ptx -o %t.hsaco && llvm-strip %t.hsaco
-// RUN: not ptx2gcn-info %t.hsaco 2>&1 | grep 'stripped of its symbol table'
+// RUN: not ptx2gcn-info --strict %t.hsaco 2>&1 | grep 'stripped of its symbol table'
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -30,8 +30,9 @@ __global__ void store(int *out) {
 
 // Every block waits for all the others.
 __global__ void meet(int *count, int index) {
-    volatile int local[64];
-    local[index] = 1;
+    int local[128];
+    for (int i = 0; i < 128; i++)
+        local[(i * index) % 128] = i;
     if (threadIdx.x == 0) {
         atomicAdd(count, local[index]);
         while (*(volatile int *)count < gridDim.x)
