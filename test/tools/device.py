@@ -19,6 +19,7 @@ MAIN_TARGETS = ("gfx1100", "gfx942")
 DEFAULT_BUILD = Path(os.environ.get("PTX2GCN_BUILD", Path(__file__).parent / "../../build"))
 
 _MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
+_JIT_OPTIMIZATION_LEVEL = 7
 _DEFAULT_SHARED_LIMIT = 48 * 1024
 
 
@@ -59,9 +60,11 @@ class Driver:
         if status:
             raise Failure(f"{name} returned {status}")
 
-    def load(self, image: bytes) -> ctypes.c_void_p:
+    def load(self, image: bytes, optimize: bool) -> ctypes.c_void_p:
         module = ctypes.c_void_p()
-        self.call("cuModuleLoadData", ctypes.byref(module), image)
+        option, level = ctypes.c_int(_JIT_OPTIMIZATION_LEVEL), ctypes.c_void_p(0)
+        options = (0, None, None) if optimize else (1, ctypes.byref(option), ctypes.byref(level))
+        self.call("cuModuleLoadDataEx", ctypes.byref(module), image, *options)
         return module
 
     def launch(self, module: ctypes.c_void_p, launch: Launch) -> list[bytes]:
@@ -152,7 +155,7 @@ class Setup:
                 os.environ["PTX2GCN_DEVICE"] = f"sim:{self.target}"
                 folder = "" if self.target == "nvidia" else f"{self.build}/lib/ptx2gcn/"
                 driver = Driver(folder + "libcuda.so.1")
-                module = driver.load(image)
+                module = driver.load(image, "-O0" not in self.flags)
                 for launch in launches:
                     pickle.dump(driver.launch(module, launch), pipe)
             except Failure as failure:
@@ -183,7 +186,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def setups(options: argparse.Namespace, name: str) -> list[Setup]:
     """The main targets and one of the others, then one of those at -O0. The test's name chooses."""
     if options.nvidia:
-        return [Setup("nvidia", timeout=options.timeout)]
+        return [Setup("nvidia", tuple(options.flags.split()), timeout=options.timeout)]
     choice = zlib.crc32(name.encode())
     others = [target for target in TARGETS if target not in MAIN_TARGETS]
     targets = [*MAIN_TARGETS, others[choice % len(others)]]

@@ -5,6 +5,12 @@
 #include "abi/code_object.h"
 #include "abi/elf_image.h"
 
+// msgpack-c asks for as many elements as an array claims, touches only those that are there, and takes a
+// refusal as an error.
+const char *__asan_default_options(void) {
+    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+}
+
 static void read_code_object(const void *image, size_t size) {
     if (elf_image_size(image, size, EM_AMDGPU) > size)
         abort();
