@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "abi/bundle.h"
+#include "abi/container_entry.h"
 
 static const struct {
     const char *start, *message;
@@ -84,11 +85,7 @@ const char *identify_input(Arena *arena, Input *input) {
 
 const char *missing_ptx_message(Arena *arena, const Container *module) {
     unsigned sm = module->other_sm ? module->other_sm : 80;
-    return arena_format(arena,
-                        "the device code has no PTX, only SASS or LTO IR; rebuild with "
-                        "'-gencode arch=compute_%u,code=compute_%u' (nvcc), '--cuda-include-ptx=all' (clang) "
-                        "or %u-virtual in CUDA_ARCHITECTURES (CMake)",
-                        sm, sm, sm);
+    return arena_format(arena, MISSING_PTX_FORMAT, sm, sm, sm);
 }
 
 Programs programs_of(Arena *arena, const Input *input) {

@@ -5,22 +5,9 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "abi/container_entry.h"
 #include "abi/embedded.h"
 
-typedef struct EntryHeader {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t padded_size;
-    uint32_t compressed_size, options_offset;
-    uint16_t code_minor, code_major;
-    uint32_t sm;
-    uint32_t name_offset, name_size;
-    uint64_t flags;
-    uint64_t obfuscation_key;
-    uint64_t decompressed_size;
-} EntryHeader;
-
-enum { KIND_PTX = 1 };
 enum {
     FLAG_LZ4 = 0x2000,
     FLAG_ZSTD = 0x8000,
@@ -46,12 +33,7 @@ static PtxImage describe_image(const EntryHeader *entry, const uint8_t *payload)
 static bool read_entries(Arena *arena, Container *container, size_t offset) {
     while (offset < container->size) {
         EntryHeader entry;
-        size_t left = container->size - offset;
-        if (left < sizeof entry)
-            return false;
-        memcpy(&entry, container->data + offset, sizeof entry);
-        if (entry.header_size < sizeof entry || entry.header_size > left ||
-            entry.padded_size > left - entry.header_size)
+        if (!read_entry_header(container->data + offset, container->size - offset, &entry))
             return false;
         if (entry.kind == KIND_PTX) {
             PtxImage image = describe_image(&entry, container->data + offset + entry.header_size);

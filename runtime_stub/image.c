@@ -2,6 +2,7 @@
 #include "runtime_stub/image.h"
 
 #include "abi/bundle.h"
+#include "abi/container_entry.h"
 #include "abi/elf_image.h"
 #include "abi/embedded.h"
 #include "runtime_stub/cubin.h"
@@ -137,6 +138,22 @@ static Status code_of_bundle(Image image, const Device *device, JitOptions optio
     return image_refuse_targets(targets[0] ? targets : "no AMD code", device, options);
 }
 
+// Needs no compiler, which the machine may lack.
+static Status check_has_ptx(Image container, JitOptions options) {
+    ContainerHeader header;
+    EntryHeader entry = {.sm = 80};
+    memcpy(&header, container.data, sizeof header);
+    for (size_t offset = header.header_size; offset < container.size;
+         offset += entry.header_size + entry.padded_size) {
+        if (!read_entry_header((const uint8_t *)container.data + offset, container.size - offset, &entry))
+            return image_refuse_damaged("CUDA fat binary", "an entry lies outside it", options);
+        if (entry.kind == KIND_PTX)
+            return SUCCESS;
+    }
+    return refuse(options, ERROR_NO_BINARY_FOR_GPU,
+                  formatted(MISSING_PTX_FORMAT, entry.sm, entry.sm, entry.sm));
+}
+
 static Status compile_wrapped(const ContainerWrapper *wrapper, const Device *device, JitOptions options,
                               Image *code) {
     const void *const alone[] = {wrapper->container, NULL};
@@ -148,7 +165,9 @@ static Status compile_wrapped(const ContainerWrapper *wrapper, const Device *dev
         inputs = with_room(inputs, count, sizeof *inputs);
         inputs[count] = (Image){containers[count], container_size(containers[count])};
     }
-    Status status = jit_compile(inputs, count, device, options, code);
+    Status status = count == 1 && inputs[0].size ? check_has_ptx(inputs[0], options) : SUCCESS;
+    if (!status)
+        status = jit_compile(inputs, count, device, options, code);
     free(inputs);
     return status;
 }
@@ -168,9 +187,11 @@ Status image_code(Image image, const Device *device, JitOptions options, Image *
         *code = (Image){duplicate(image.data, image.size), image.size};
         return SUCCESS;
     }
-    if (is_container(image))
+    if (is_container(image)) {
         TRY(measure_container(&image, options));
-    else if (!memmem(image.data, image.size, ".version", strlen(".version")))
+        TRY(check_has_ptx(image, options));
+    } else if (!memmem(image.data, image.size, ".version", strlen(".version"))) {
         return image_refuse_damaged("module", "it is no code object, fat binary or PTX text", options);
+    }
     return jit_compile(&image, 1, device, options, code);
 }
