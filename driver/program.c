@@ -144,9 +144,20 @@ unsigned supported_rank(const Program *program) {
 // From the C++ runtime library.
 char *cxx_demangle(const char *symbol, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
+// With -rdc, nvcc starts a static kernel's name with "__nv_static_N_", N characters for its file, and "_".
+static const char *without_file_prefix(const char *symbol) {
+    static const char prefix[] = "__nv_static_";
+    if (strncmp(symbol, prefix, strlen(prefix)) != 0)
+        return symbol;
+    char *rest = NULL;
+    size_t length = strtoul(symbol + strlen(prefix), &rest, 10), left = strlen(rest);
+    return left > 2 && length < left - 2 ? rest + length + 2 : symbol;
+}
+
 const char *demangle(Arena *arena, const char *symbol) {
+    const char *mangled = symbol ? without_file_prefix(symbol) : "";
     // It would also turn a kernel named "f" into "float".
-    char *name = symbol && strncmp(symbol, "_Z", 2) == 0 ? cxx_demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *name = strncmp(mangled, "_Z", 2) == 0 ? cxx_demangle(mangled, NULL, NULL, NULL) : NULL;
     if (!name)
         return symbol;
     symbol = arena_string(arena, name, strlen(name));
