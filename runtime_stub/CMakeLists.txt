@@ -1,5 +1,6 @@
 # One core, libptx2gcn-runtime.so, and a facade for each of NVIDIA's library names.
 find_package(Threads REQUIRED)
+find_package(msgpack-c REQUIRED CONFIG)
 find_path(HSA_INCLUDE_DIR hsa/hsa_ext_amd.h HINTS /opt/rocm/include REQUIRED)
 find_program(AMDGPU_CLANG clang HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
@@ -29,6 +30,11 @@ target_include_directories(ptx2gcn-runtime SYSTEM PRIVATE ${HSA_INCLUDE_DIR})
 target_link_libraries(ptx2gcn-runtime PRIVATE abi Threads::Threads ${CMAKE_DL_LIBS})
 # Its threads and exit handler outlive the plug-in that may have loaded it.
 target_link_options(ptx2gcn-runtime PRIVATE LINKER:-z,nodelete LINKER:--as-needed)
+# A linker with a sysroot, such as conda's, does not follow the core's absolute search path to this library. The
+# installed tree has a copy of its own.
+add_custom_command(TARGET ptx2gcn-runtime POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_SONAME_FILE:msgpack-c>
+          $<TARGET_FILE_DIR:ptx2gcn-runtime>/$<TARGET_SONAME_FILE_NAME:msgpack-c>)
 install(TARGETS ptx2gcn-runtime DESTINATION lib/ptx2gcn COMPONENT runtime)
 add_custom_target(runtime)
 
