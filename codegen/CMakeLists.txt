@@ -12,7 +12,8 @@ foreach(source IN LISTS devlib_sources)
   get_filename_component(name ${source} NAME_WE)
   add_custom_command(
     OUTPUT ${name}.bc
-    COMMAND ${device_compiler} -Xclang -mcode-object-version=none -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc
+    COMMAND ${device_compiler} -Xclang -mcode-object-version=none -fvisibility=default
+            -MD -MF ${name}.d -emit-llvm -c ${source} -o ${name}.bc
     DEPENDS ${source}
     DEPFILE ${name}.d
     VERBATIM)

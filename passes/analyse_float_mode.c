@@ -1,6 +1,9 @@
 // Chooses whether the unit's waves flush f32 subnormals. An instruction that wants the other mode costs a few
 // machine instructions more, so the majority decides; but some are written only for a wave that keeps them.
+#include "passes/built_ins.h"
 #include "passes/passes.h"
+
+#include <string.h>
 
 typedef enum Wish { EITHER, PREFERS_FLUSH, PREFERS_KEEP, NEEDS_KEEP, WISH_COUNT } Wish;
 
@@ -69,6 +72,9 @@ static Wish wish_of(const Operation *op) {
 void analyse_float_mode(UnitFacts *unit) {
     uint64_t wishes[WISH_COUNT] = {0};
     FOR_EACH (function, unit->module->functions) {
+        // libdevice keeps subnormals unless it is told otherwise.
+        const BuiltIn *built_in = find_built_in(function);
+        wishes[NEEDS_KEEP] += built_in && strchr(built_in->signature, 'f');
         FOR_EACH (instruction, function->body) {
             const Operation *op = instruction->operation;
             if (!op)

@@ -6,7 +6,6 @@
 
 #include "abi/launch.h"
 
-// The second level expands the names that other macros have pasted together.
 #define ROW(name, ...) {#name, __VA_ARGS__},
 #define SERVICE(name, signature, function, service) ROW(name, signature, #function, NULL, SERVICE_##service)
 #define LIBRARY(name, signature, function) ROW(name, signature, #function, NULL, 0)
@@ -14,9 +13,10 @@
 
 static const BuiltIn built_ins[] = {
 #include "passes/built_ins.def"
+#include "passes/libdevice.def"
 };
 
-static const char parameter_names[] = "abcef";
+static const char parameter_names[] = "abce";
 
 const BuiltIn *find_built_in(const Function *function) {
     if (function->is_defined || function->is_imported || function->is_alias || function->is_kernel)
