@@ -13,6 +13,9 @@
 // The calling convention's own registers, with the stack pointer between them.
 enum { RETURN_ADDRESS_SGPR = 30, FRAME_POINTER_SGPR = 33 };
 
+// LLVM's encoding of memory(read, inaccessiblemem: readwrite).
+enum { WRITES_ONLY_ITS_OWN = 0x5d };
+
 typedef struct MachineCode {
     const char *target, *function;
     unsigned vgprs, sgprs;
@@ -53,6 +56,10 @@ static Value define_service(Emitter *e, const char *name, LLVMTypeRef type, cons
     static const char *const attributes[] = {"naked", "noinline", "convergent", "nounwind", "norecurse"};
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         add_attribute(e, function, attributes[i], NULL);
+    // The kernel's loads then stay scalar, and may move past the call.
+    if (service->service != SERVICE_HEAP)
+        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                numbered_attribute(e, "memory", WRITES_ONLY_ITS_OWN));
     LLVMBuilderRef callers = e->builder;
     e->builder = LLVMCreateBuilderInContext(e->context);
     LLVMPositionBuilderAtEnd(e->builder, LLVMAppendBasicBlockInContext(e->context, function, ""));

@@ -58,8 +58,8 @@ static uint64_t ring_word(const Output *output, uint64_t position) {
     return __atomic_load_n(&output->ring->words[position & (output->ring_words - 1)], __ATOMIC_ACQUIRE);
 }
 
-bool output_is_filling(const Output *output) {
-    return output->ring && ring_end(output) - output->printed > output->ring_words / 2;
+uint64_t output_backlog(const Output *output) {
+    return output->ring ? ring_end(output) - output->printed : 0;
 }
 
 // Prints the next record if it is whole, and gives whether it was. A kernel may overwrite it at any time, so
@@ -88,7 +88,7 @@ static bool print_record(Output *output, uint64_t end, Words *copy) {
 }
 
 void output_print(Output *output, const Device *device) {
-    if (!output->ring || ring_end(output) == output->printed)
+    if (!output_backlog(output))
         return;
     uint64_t end = ring_end(output);
     Words copy = {0};

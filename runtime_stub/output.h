@@ -16,8 +16,8 @@ Status output_open_ring(Output *output, size_t bytes);
 Status output_open_failures(Output *output);
 void output_close(Output *output);
 
-// Whether the ring is closer to overwriting what has not been printed than to being empty.
-bool output_is_filling(const Output *output);
+// The words that kernels have begun to write and the host has not printed.
+uint64_t output_backlog(const Output *output);
 // Prints to standard output what the device's kernels have written so far. They may still be running.
 void output_print(Output *output, const Device *device);
 // Gives whether any assertion failed, and the first time prints those that did to standard error.

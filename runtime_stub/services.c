@@ -3,19 +3,24 @@
 
 #include "abi/heap.h"
 #include "runtime_stub/memory.h"
-#include "runtime_stub/output.h"
+#include "runtime_stub/printer.h"
 #include "runtime_stub/support.h"
 #include "runtime_stub/transfer.h"
 
 #include <stdlib.h>
-#include <sys/queue.h>
 
 enum {
     GRID_SYNC_BYTES = 64,
-    MAX_STACK_LIMIT = 512 << 10, // CUDA's limit on a thread's local memory
+    // NVIDIA's driver keeps the limits within these bounds and to these steps.
+    STACK_BOUND = 512 << 10,
+    STACK_STEP = 16,
+    LEAST_PRINTF_BUFFER = 512 << 10,
+    PRINTF_BUFFER_STEP = 256,
+    LEAST_HEAP = 4 << 20,
+    HEAP_STEP = 64 << 10,
 };
 
-#define MAX_PRINTF_LIMIT ((size_t)1 << 32)
+#define MOST_PRINTF_BUFFER ((size_t)1 << 31)
 
 // Device memory that any queue may use once it has followed `ready`.
 typedef struct Workspace {
@@ -24,15 +29,11 @@ typedef struct Workspace {
 } Workspace;
 
 struct Services {
-    LIST_ENTRY(Services) link;
-    Device *device;
     uint64_t launches;
     Workspace grid_sync; // cooperative groups leave its counter ready for the next grid
     Workspace heap;
     Output output;
 };
-
-static LIST_HEAD(, Services) all_services;
 
 // Its last `zeros` bytes start as zero.
 static Status prepare_workspace(Context *context, Queue *queue, Workspace *workspace, size_t size,
@@ -50,8 +51,8 @@ static Status prepare_workspace(Context *context, Queue *queue, Workspace *works
 }
 
 static Status prepare_heap(Context *context, Queue *queue, LaunchBlock *block) {
-    size_t words = howmany(context->limits[LIMIT_HEAP], (size_t)HEAP_UNIT * UNITS_PER_HEAP_WORD);
-    size_t units = words * UNITS_PER_HEAP_WORD, bitmap = sizeof(Heap) + (words * sizeof(uint64_t));
+    size_t units = context->limits[LIMIT_HEAP] / HEAP_UNIT;
+    size_t bitmap = sizeof(Heap) + (units / UNITS_PER_HEAP_WORD * sizeof(uint64_t));
     Workspace *heap = &context->services->heap;
     TRY(prepare_workspace(context, queue, heap, (units * HEAP_UNIT) + bitmap, bitmap));
     block->heap = (uintptr_t)heap->allocation->base + (units * HEAP_UNIT);
@@ -63,11 +64,9 @@ static Status prepare_printf(Context *context, LaunchBlock *block) {
     Output *output = &context->services->output;
     if (!output->ring)
         TRY(output_open_ring(output, context->limits[LIMIT_PRINTF_BUFFER]));
-    if (output_is_filling(output))
-        output_print(output, context->device);
     block->printf_buffer = (uintptr_t)output->ring;
     block->printf_mask = output->ring_words - 1;
-    return SUCCESS;
+    return printer_watch();
 }
 
 Status services_prepare(Context *context, Queue *queue, uint32_t used, bool is_cooperative,
@@ -77,8 +76,7 @@ Status services_prepare(Context *context, Queue *queue, uint32_t used, bool is_c
         return complain(ERROR_NOT_SUPPORTED, "the kernel uses a device service that this runtime lacks");
     if (!context->services) {
         context->services = zeroed(sizeof *context->services);
-        context->services->device = device;
-        LIST_INSERT_HEAD(&all_services, context->services, link);
+        printer_add(&context->services->output, context);
     }
     Services *services = context->services;
     *block = (LaunchBlock){.version = ABI_VERSION};
@@ -102,40 +100,34 @@ Status services_prepare(Context *context, Queue *queue, uint32_t used, bool is_c
     return SUCCESS;
 }
 
-static void print_output(const Device *device) {
-    for (Services *services = LIST_FIRST(&all_services); services; services = LIST_NEXT(services, link))
-        if (services->device == device)
-            output_print(&services->output, device);
-}
-
 Status services_synchronized(Device *device, Status status) {
-    if (!machine.state)
-        print_output(device);
+    printer_flush(device);
     return status ? status : device_status(device);
 }
 
 // A failed assertion reaches the host as a trap.
 Status device_status(Device *device) {
-    if (!device->fault || machine.state)
-        return device->fault;
-    print_output(device);
-    for (Services *services = LIST_FIRST(&all_services); services; services = LIST_NEXT(services, link))
-        if (services->device == device && output_report_failures(&services->output))
-            device->fault = ERROR_ASSERT;
+    if (device->fault && printer_report_failures(device))
+        device->fault = ERROR_ASSERT;
     return device->fault;
+}
+
+static size_t within(size_t value, size_t least, size_t most, size_t step) {
+    return roundup(MAX(MIN(value, most), least), step);
 }
 
 Status services_set_limit(Context *context, Limit limit, size_t value) {
     const Services *services = context->services;
     if (limit == LIMIT_STACK) {
-        REQUIRE(value <= MAX_STACK_LIMIT, ERROR_INVALID_VALUE);
-        value = roundup(value, 16);
+        REQUIRE(value < STACK_BOUND, ERROR_INVALID_VALUE);
+        value = roundup(value, STACK_STEP);
     } else if (limit == LIMIT_PRINTF_BUFFER) {
         REQUIRE(!services || !services->output.ring, ERROR_INVALID_VALUE);
-        value = MIN(value, MAX_PRINTF_LIMIT);
+        value = within(value, LEAST_PRINTF_BUFFER, MOST_PRINTF_BUFFER, PRINTF_BUFFER_STEP);
     } else if (limit == LIMIT_HEAP) {
         REQUIRE(!services || !services->heap.allocation, ERROR_INVALID_VALUE);
-        value = MIN(value, (size_t)MAX_HEAP_UNITS * HEAP_UNIT);
+        size_t most = MIN(context->device->memory_bytes / 4 * 3, (size_t)MAX_HEAP_UNITS * HEAP_UNIT);
+        value = within(value, LEAST_HEAP, most, HEAP_STEP);
     }
     context->limits[limit] = value;
     return SUCCESS;
@@ -145,7 +137,7 @@ void services_release(Context *context) {
     Services *services = context->services;
     if (!services)
         return;
-    LIST_REMOVE(services, link);
+    printer_remove(&services->output);
     output_close(&services->output);
     free(services);
 }

@@ -125,7 +125,7 @@ static Status check_not_capturing(Stream *stream) {
 Status stream_query(Stream *stream) {
     TRY(check_not_capturing(stream));
     Progress work = implied_work(stream);
-    return progress_reached(&work) ? services_synchronized(stream->queue->device, SUCCESS) : ERROR_NOT_READY;
+    return progress_reached(&work) ? device_status(stream->queue->device) : ERROR_NOT_READY;
 }
 
 Status stream_synchronize(Stream *stream) {

@@ -5,19 +5,16 @@
 // About a millisecond, in which other waves may report their failures too.
 enum { GRACE_SLEEPS = 256, LONGEST_SLEEP = 127 };
 
-INLINE void put_strings(GLOBAL FailedAssertion *failure, const char *from, const char *second,
-                        const char *third) {
-    uint32_t ended = 0;
+// Gives the text's new length.
+INLINE uint32_t append_string(GLOBAL FailedAssertion *failure, uint32_t length, const uint8_t *string) {
+    uint8_t c = 1;
 #pragma nounroll
-    for (uint32_t length = 0; ended < 3 && length < MAX_ASSERTION_TEXT; length++) {
-        char c = from ? *from : 0;
-        failure->text[length] = c;
-        ended += !c;
-        from = c ? from + 1 : ended == 1 ? second : third;
-    }
+    for (uint32_t i = 0; c && length < MAX_ASSERTION_TEXT; i++)
+        failure->text[length++] = (char)(c = character_of(string, i));
+    return length;
 }
 
-void ptx2gcn_assertfail(const char *condition, const char *file, uint32_t line, const char *function,
+void ptx2gcn_assertfail(const uint8_t *condition, const uint8_t *file, uint32_t line, const uint8_t *function,
                         uint64_t character_size) {
     (void)character_size;
     GLOBAL FailedAssertions *failures = (GLOBAL FailedAssertions *)launch_block()->assert_record;
@@ -32,7 +29,9 @@ void ptx2gcn_assertfail(const char *condition, const char *file, uint32_t line, 
         failure->thread[0] = __builtin_amdgcn_workitem_id_x();
         failure->thread[1] = __builtin_amdgcn_workitem_id_y();
         failure->thread[2] = __builtin_amdgcn_workitem_id_z();
-        put_strings(failure, file, condition, function);
+        uint32_t length = append_string(failure, 0, file);
+        length = append_string(failure, length, condition);
+        append_string(failure, length, function);
         __atomic_store_n(&failure->is_whole, true, __ATOMIC_RELEASE);
     }
 #pragma nounroll

@@ -90,8 +90,8 @@ INLINE void *allocate(uint64_t size, uint64_t alignment) {
     GLOBAL Heap *heap = (GLOBAL Heap *)launch_block()->heap;
     uint32_t total = launch_block()->heap_units;
     uint64_t padding = alignment > sizeof(Header) ? alignment : sizeof(Header);
-    uint64_t units = (size + padding + HEAP_UNIT - 1) / HEAP_UNIT;
-    bool is_valid = size && !((size | padding) >> 62) && !(alignment & (alignment - 1));
+    uint64_t units = ((size ? size : 1) + padding + HEAP_UNIT - 1) / HEAP_UNIT;
+    bool is_valid = !((size | padding) >> 62) && alignment && !(alignment & (alignment - 1));
     // A request that cannot fit must not be counted even for a moment, or it would fail others.
     if (!is_valid || ATOMIC(load_n, &heap->units_in_use) + units > total)
         return NULL;

@@ -1,4 +1,4 @@
-// How the services reach the launch block.
+// What the services share.
 #pragma once
 
 #include "abi/launch.h"
@@ -14,4 +14,9 @@
 
 INLINE const CONSTANT LaunchBlock *launch_block(void) {
     return (const CONSTANT LaunchBlock *)HIDDEN_ARGUMENT(uint64_t, HIDDEN_LAUNCH_BLOCK);
+}
+
+// A null string reads as "(null)". A literal would be data.
+INLINE uint8_t character_of(const uint8_t *string, uint32_t index) {
+    return string ? string[index] : (uint8_t)(UINT64_C(0x296c6c756e28) >> (8 * index));
 }

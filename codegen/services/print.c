@@ -5,9 +5,6 @@
 // A negative precision is none, and reads as more than this.
 enum { NO_PRECISION = INT32_MAX };
 
-// "(null)". A string literal would need a relocation.
-#define NULL_TEXT UINT64_C(0x296c6c756e28)
-
 // A record with no room only counts its bytes.
 typedef struct Record {
     uint64_t position, seal, word;
@@ -39,8 +36,11 @@ INLINE void put_number(Record *record, uint64_t number, uint32_t size) {
 }
 
 INLINE void put_string(Record *record, const uint8_t *string, uint32_t most) {
+    // The C library prints all of "(null)" or none.
+    if (!string && most < sizeof "(null)" - 1)
+        most = 0;
     for (uint32_t i = 0; i < most; i++) {
-        uint8_t c = string ? string[i] : (uint8_t)(NULL_TEXT >> (8 * i));
+        uint8_t c = character_of(string, i);
         if (!c)
             break;
         put_byte(record, c);

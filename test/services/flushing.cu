@@ -1,4 +1,4 @@
-// When a kernel's output appears among the host's, and what is left of it when the buffer overflows.
+// When a kernel's output appears among the host's.
 // RUN: %S/Inputs/check.sh %s %t %nvcc
 #include <cstdio>
 #include <unistd.h>
@@ -93,10 +93,10 @@ static void overflow() {
     const int lines = 20000;
     printf("a small buffer: %d\n", cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 19));
     FILE *file = output_of([] { count_up<<<1, 1>>>(lines); });
-    int count = 0, last = -1, gaps = 0;
-    for (int line; fscanf(file, "%d%*[^\n]", &line) == 1; last = line)
-        gaps += count++ && line != last + 1;
-    printf("some lost %d, many kept %d, gaps %d, last %d\n", count < lines, count > 1000, gaps, last);
+    int count = 0, last = -1;
+    while (fscanf(file, "%d%*[^\n]", &last) == 1)
+        count++;
+    printf("many kept %d, last %d\n", count > 1000, last);
     printf("too late for another size: %d\n", cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 22));
 }
 

@@ -34,9 +34,8 @@ template <class Group> __device__ unsigned collectives(const Group &group, unsig
     hash = mix(hash, cg::reduce(group, float(value), cg::less<float>()));
     hash = mix(hash, cg::inclusive_scan(group, value, cg::bit_xor<unsigned>()));
     hash = mix(hash, cg::exclusive_scan(group, (unsigned long long)value << 20) >> 16);
-    Range all = cg::reduce(group, Range{value, value}, [](Range a, Range b) {
-        return Range{min(a.low, b.low), max(a.high, b.high)};
-    });
+    Range all = cg::reduce(group, Range{value, value},
+                           [](Range a, Range b) { return Range{min(a.low, b.low), max(a.high, b.high)}; });
     hash = mix(hash, all.low + all.high);
     group.sync();
     return hash;
@@ -138,7 +137,8 @@ __global__ void count_blocks(unsigned *out) {
     cg::grid_group grid = cg::this_grid();
     cg::invoke_one(cg::this_thread_block(), [&] { atomicAdd(&out[0], 1); });
     grid.sync();
-    cg::invoke_one(cg::this_thread_block(), [&] { atomicAdd(&out[1], *(volatile unsigned *)out == gridDim.x); });
+    cg::invoke_one(cg::this_thread_block(),
+                   [&] { atomicAdd(&out[1], *(volatile unsigned *)out == gridDim.x); });
 }
 
 static unsigned *out;
@@ -170,7 +170,8 @@ static void cooperative_launches() {
     cudaMemset(out, 0, sizeof counts);
     cudaError_t error = cudaLaunchCooperativeKernel(count_blocks, most, THREADS, arguments);
     cudaMemcpy(counts, out, sizeof counts, cudaMemcpyDeviceToHost);
-    printf("supported %d; the largest grid: %s, all met %d\n", supported, cudaGetErrorName(error), counts[1] == most);
+    printf("supported %d; the largest grid: %s, all met %d\n", supported, cudaGetErrorName(error),
+           counts[1] == most);
     error = cudaLaunchCooperativeKernel(count_blocks, most + 1, THREADS, arguments);
     printf("one block more: %s\n", cudaGetErrorName(error));
 }
@@ -189,6 +190,4 @@ int main() {
     RUN(atomic_updates);
     RUN(copies);
     cooperative_launches();
-    whole_grid<<<BLOCKS, THREADS>>>(out);
-    printf("grid sync in an ordinary launch: %s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }

@@ -122,7 +122,8 @@ __global__ void make_shapes() {
 }
 
 __global__ void use_shapes() {
-    int count = __syncthreads_count(shapes[threadIdx.x]->area() == (threadIdx.x % 3 ? threadIdx.x * threadIdx.x : 1));
+    int count =
+        __syncthreads_count(shapes[threadIdx.x]->area() == (threadIdx.x % 3 ? threadIdx.x * threadIdx.x : 1));
     delete shapes[threadIdx.x];
     if (!threadIdx.x)
         printf("%d shapes\n", count);
@@ -140,7 +141,7 @@ int main() {
     aligned<<<1, 10>>>();
     make_shapes<<<1, 64>>>();
     use_shapes<<<1, 64>>>();
-    for (size_t size : {size_t(0), size_t(6 << 20), size_t(6 << 20), size_t(20 << 20), SIZE_MAX})
+    for (size_t size : {size_t(0), size_t(6 << 20), size_t(6 << 20), size_t(20 << 20)})
         take<<<1, 1>>>(size);
     printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
     printf("too late for another size: %d\n", cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20));

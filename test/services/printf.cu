@@ -3,6 +3,8 @@
 // RUN: FLAGS=-O0 %S/Inputs/check.sh %s %t %nvcc -G
 #include <cstdio>
 
+#pragma nv_diag_suppress 181, 224, 225, 226, 269
+
 #define SHOW(...) printf(" => %d\n", printf(__VA_ARGS__))
 
 __global__ void conversions(double zero) {
@@ -19,6 +21,14 @@ __global__ void conversions(double zero) {
     SHOW("%f %f %f", 1 / zero, -1 / zero, -zero);
     SHOW("[%*d] [%-*d] [%*d] [%*.2f] [%*s]", 4, 1, 4, 2, -4, 3, 7, 1.0, 4, "ab");
     SHOW("[%s] [%5s] [%-5s] [%.2s] [%.0s] [%s] [%s]", "abc", "abc", "abc", "abc", "abc", "", "100%d");
+    const char *null = zero ? "" : nullptr;
+    SHOW("%s|%d", null, 7);
+    SHOW("%10s|%.3s|%d", null, null, 7);
+    SHOW(null);
+    SHOW("%F|%d", 1.5, 7);
+    SHOW("%y|%d", 1, 7);
+    SHOW("%5%|%d", 1, 7);
+    SHOW("tail %");
     SHOW("%d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d %d", 1,
          2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
          29, 30, 31, 32);
