@@ -107,7 +107,8 @@ class Function:
         if self.rng.random() > 0.15:
             return text
         before, separator, last = text.rpartition("; ")
-        return f"{before}{separator}{self.expand('@<|!>$P')[:-1]} {last}"
+        guard = self.expand("@<|!>$P")[:-1]
+        return text if last.startswith("testp") else f"{before}{separator}{guard} {last}"  # ptxas drops its guard
 
     def observe(self, register: str) -> Node:
         digest = self.expand(operations.OBSERVE[register[1]], V=register)
@@ -151,7 +152,10 @@ class Function:
         return self.block(replace(context, depth=context.depth + 1), self.rng.randint(1, 5))
 
     def operation(self, _: Context) -> Node:
-        return Node([self.guarded(self.expand(self.rng.choice(self.pool)))])
+        text = self.expand(self.rng.choice(self.pool))
+        # ptxas keeps only the low half of a 16-bit shift's constant amount.
+        text = re.sub(r"^(sh[lr]\.\w16 .*0x)\w+(\w{4};)", r"\1\2", text)
+        return Node([self.guarded(text)])
 
     def memory(self, _: Context) -> Node:
         space = self.rng.choice(self.spaces)
