@@ -95,32 +95,32 @@ static Value read_codes(Emitter *e, unsigned index) {
 }
 
 // With its fields moved into place, a code is an f16 that is too small by the difference of the biases.
-Value decode_small(Emitter *e, Value codes, Type small) {
+Value decode_small(Emitter *e, Value words, unsigned position, Type small) {
     const SmallFormat *format = format_of(small);
-    unsigned sign_bit = format->exponent_bits + format->mantissa_bits;
-    Value halves = NULL;
-    LLVMTypeRef type = shaped_like(codes, e->f16);
-    if (format->type == TYPE_e5m2) {
-        halves = build_bitcast(e, build_shl_by(e, codes, 8), type);
-    } else {
-        Value magnitude = build_and_by(e, codes, (1u << sign_bit) - 1);
-        Value sign = build_and_by(e, build_shl_by(e, codes, 15 - sign_bit), 0x8000);
-        halves =
-            build_bitcast(e, build_or(e, build_shl_by(e, magnitude, 10 - format->mantissa_bits), sign), type);
-        halves = build_fmul(e, halves,
-                            constant_float_like(halves, 1 << (16 - (1 << (format->exponent_bits - 1)))));
-        if (format->type == TYPE_e4m3) {
-            // 0x7f is its only NaN, and the only magnitude that carries.
-            Value nan = build_mul(e, build_lshr_by(e, build_add_by(e, magnitude, 1), 7),
-                                  constant_like(codes, 0x7fff));
-            halves = build_bitcast(e, build_or(e, element_bits(e, halves), nan), type);
-        }
-    }
-    return halves;
+    unsigned magnitude_bits = format->exponent_bits + format->mantissa_bits;
+    unsigned mask = 0x8000 | ((1u << magnitude_bits) - 1) << (10 - format->mantissa_bits);
+    Value codes = build_bitcast(e, words, LLVMVectorType(e->i16, bits_of(words) / 16));
+    codes =
+        build_ashr_by(e, build_shl_by(e, codes, 15 - magnitude_bits - position), 5 - format->exponent_bits);
+    words = build_and_by(e, build_bitcast(e, codes, LLVMTypeOf(words)), mask * 0x10001);
+    Value halves = build_bitcast(e, words, shaped_like(codes, e->f16));
+    if (format->type == TYPE_e5m2)
+        return halves;
+    Value exact =
+        build_fmul(e, halves, constant_float_like(halves, 1 << (16 - (1 << (format->exponent_bits - 1)))));
+    if (format->type != TYPE_e4m3)
+        return exact;
+    // Its only NaN has the greatest magnitude, which alone overflows here; and infinity times zero is NaN.
+    Value large = build_fmul(e, halves, constant_float_like(halves, 0x1.2p15));
+    return build_fma(e, large, constant_float_like(halves, 0), exact);
+}
+
+static Value read_small_floats(Emitter *e) {
+    return decode_small(e, as_integer(e, read_codes(e, 1)), 0, e->op->types[1]);
 }
 
 void emit_convert_from_small(Emitter *e) {
-    Value halves = decode_small(e, read_codes(e, 1), e->op->types[1]);
+    Value halves = read_small_floats(e);
     write_operand(e, 0, HAS(e->op, relu) ? clear_negative(e, halves) : halves);
 }
 
@@ -187,7 +187,7 @@ void emit_convert_small_to_bfloats(Emitter *e) {
         pair = LLVMBuildSIToFP(e->builder, build_bitcast(e, read_operand(e, 1), LLVMVectorType(e->i8, 2)),
                                LLVMVectorType(e->f32, 2), "");
     else
-        pair = widen_float(e, decode_small(e, read_codes(e, 1), e->op->types[1]), e->f32);
+        pair = widen_float(e, read_small_floats(e), e->f32);
     if (is_fixed || has_word(e->op, "scaled::n2::ue8m0")) {
         for (unsigned i = 0; i < 2; i++)
             values[i] = apply_scale(e, build_extract(e, pair, i), i, false, is_fixed ? -6 : 0);

@@ -120,8 +120,9 @@ typedef struct SmallFormat {
 // in magnitude when adding its `random_bits` bits to the first dropped bits carries.
 Value encode_small(Emitter *e, Value value, const SmallFormat *format, Value random, unsigned random_bits);
 
-// A vector of i16 codes of an 8-bit or smaller format, as f16 (emit_convert_small.c).
-Value decode_small(Emitter *e, Value codes, Type small);
+// Each half of `words`, an i32 or a vector of them, has a code of an 8-bit or smaller format from bit
+// `position` on. Gives a vector of their values, as f16 (emit_convert_small.c).
+Value decode_small(Emitter *e, Value words, unsigned position, Type small);
 
 // ---- Comparison (emit_compare.c)
 

@@ -19,10 +19,10 @@ static Value widen_nibbles(Emitter *e, Type type, Value words) {
     return build_or(e, bytes, build_mul(e, build_and_by(e, words, 0x08080808), constant_like(words, 30)));
 }
 
-static Value widen_small_floats(Emitter *e, Type type, Value words) {
-    Value codes = build_and_by(e, build_lshr_by(e, words, type == TYPE_e2m1 ? 2 : 0), 0x00ff00ff);
-    codes = build_bitcast(e, codes, LLVMVectorType(e->i16, bits_of(words) / 16));
-    return build_bitcast(e, decode_small(e, codes, type), LLVMTypeOf(words));
+// e2m1 is in the middle of its byte.
+static Value widen_small_floats(Emitter *e, Type type, Value words, unsigned position) {
+    Value halves = decode_small(e, words, position + (type == TYPE_e2m1 ? 2 : 0), type);
+    return build_bitcast(e, halves, LLVMTypeOf(words));
 }
 
 // The even elements go to one word and the odd to the other. Any order will do, if A and B share it.
@@ -32,9 +32,9 @@ unsigned widen_words(Emitter *e, Type type, Value words, Value widened[2]) {
         return 1;
     }
     for (unsigned i = 0; i < 2; i++) {
-        Value part = build_lshr_by(e, words, i * element_bits_of(type));
-        widened[i] =
-            widened_type(type) == TYPE_s8 ? widen_nibbles(e, type, part) : widen_small_floats(e, type, part);
+        unsigned position = i * element_bits_of(type);
+        widened[i] = widened_type(type) == TYPE_s8 ? widen_nibbles(e, type, build_lshr_by(e, words, position))
+                                                   : widen_small_floats(e, type, words, position);
     }
     return 2;
 }
