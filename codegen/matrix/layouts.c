@@ -93,6 +93,7 @@ Share share_of(const Emitter *e, const Factor *factor, unsigned word_bits) {
     Share share = {
         .tile_bit = bits[3],
         .row = LANE_BIT(bits[0], 0) | LANE_BIT(bits[1], 1) | LANE_BIT(bits[2], 2),
+        .first_row_bit = bits[0],
         .words = factor->depth * TILE_WORDS / unit->groups,
         .depth_bit = -1,
     };

@@ -55,33 +55,72 @@ static Value load_along_row(const Loader *l, LLVMTypeRef type) {
     return load_at(l, type, own_row_address(l, lane_bits(l->e, l->share.row)), column);
 }
 
-// Where each row has an address of its own, the lanes of a quad that share a tile each fetch a different one,
-// and pass them round by DPP, which folds into the addition of the column.
+// Walks down the rows of a run, `step` at a time, from a first row that may differ between lanes.
+typedef struct Walk {
+    LaneBits first_row;
+    unsigned step, count;
+    Value fetched;
+} Walk;
+
+// Where each row has an address of its own, lanes of a quad that want the same rows each fetch a different
+// one, and pass them round by DPP, which folds into the addition of the column.
+static Value walk_to_row(const Loader *l, Walk *walk, unsigned index) {
+    Emitter *e = l->e;
+    if (l->rows->stride) {
+        Value distance = row_distance(e, l->rows, (int)l->warp);
+        distance = build_mul(e, distance, constant_like(distance, walk->step));
+        return walk->fetched = index ? build_offset(e, walk->fetched, distance)
+                                     : own_row_address(l, lane_bits(e, walk->first_row));
+    }
+    unsigned sharing_bits = 0, sharers = 1;
+    LaneBits own_row = walk->first_row;
+    for (unsigned bit = 0; bit < 2 && sharers < walk->count; bit++)
+        if (bit != l->share.tile_bit && (walk->step == 1 || bit != l->share.first_row_bit)) {
+            own_row |= LANE_BIT(bit, __builtin_ctz(sharers * walk->step));
+            sharing_bits |= 1U << bit;
+            sharers *= 2;
+        }
+    unsigned sharer = index % sharers;
+    if (!sharer) {
+        Value address = own_row_address(l, build_add_by(e, lane_bits(e, own_row), index * walk->step));
+        walk->fetched = LLVMBuildPtrToInt(e->builder, address, e->i32, "");
+    }
+    unsigned source = sharer * (sharing_bits == 2 ? 2 : 1);
+    return build_pointer(e, fetch_in_quad(e, walk->fetched, 3 ^ sharing_bits, source), AS_LDS);
+}
+
 static Value load_down_column(const Loader *l, LLVMTypeRef type) {
     Emitter *e = l->e;
-    unsigned bits = l->rows->element_bits, per_word = l->rows->word_bits / bits,
-             count = l->run_words * per_word;
-    LaneBits first_row = shift_bits(l->share.first_word, __builtin_ctz(per_word));
+    unsigned bits = l->rows->element_bits, per_word = l->rows->word_bits / bits;
+    Walk walk = {shift_bits(l->share.first_word, __builtin_ctz(per_word)), 1, l->run_words * per_word, NULL};
     LaneBits column = shift_bits(l->share.row, __builtin_ctz(bits / 8));
-    unsigned sharers = l->share.tile_bit == 1 || count == 2 ? 2 : 4;
-    Value elements[MAX_ELEMENTS], fetched = NULL,
-                                  distance = l->rows->stride ? row_distance(e, l->rows, (int)l->warp) : NULL;
-    for (unsigned i = 0; i < count; i++) {
-        Value row;
-        if (distance) {
-            row = fetched =
-                i ? build_offset(e, fetched, distance) : own_row_address(l, lane_bits(e, first_row));
-        } else {
-            if (i % sharers == 0) {
-                Value own = lane_bits(e, first_row | (sharers == 4 ? LANE_T : LANE_BIT(0, 0)));
-                fetched =
-                    LLVMBuildPtrToInt(e->builder, own_row_address(l, build_add_by(e, own, i)), e->i32, "");
-            }
-            row = build_pointer(e, fetch_in_quad(e, fetched, 4 - sharers, i % sharers), AS_LDS);
-        }
-        elements[i] = load_at(l, integer_type(e, bits), row, column);
+    Value elements[MAX_ELEMENTS];
+    for (unsigned i = 0; i < walk.count; i++)
+        elements[i] = load_at(l, integer_type(e, bits), walk_to_row(l, &walk, i), column);
+    return build_bitcast(e, build_vector(e, elements, walk.count), type);
+}
+
+// For 16-bit elements: two lanes with neighbouring columns each load both from a row of their own, and swap
+// halves. That takes half the loads.
+static Value load_down_column_pair(const Loader *l, LLVMTypeRef type) {
+    Emitter *e = l->e;
+    unsigned bit = l->share.first_row_bit;
+    Walk walk = {shift_bits(l->share.first_word, 1) | LANE_BIT(bit, 0), 2, l->run_words, NULL};
+    LaneBits column = shift_bits(l->share.row ^ LANE_BIT(bit, 0), 1);
+    Value selector =
+        build_select(e, lane_has_bit(e, bit), constant_i32(e, 0x03020706), constant_i32(e, 0x05040100));
+    Value words[TILE_WORDS];
+    for (unsigned i = 0; i < walk.count; i++) {
+        Value own = load_at(l, e->i32, walk_to_row(l, &walk, i), column);
+        words[i] = call_like(e, "amdgcn.perm", VALUES(shuffle_xor(e, own, 1U << bit), own, selector));
     }
-    return build_bitcast(e, build_vector(e, elements, count), type);
+    return build_bitcast(e, build_vector(e, words, walk.count), type);
+}
+
+static Value load_run(const Loader *l, LLVMTypeRef type) {
+    if (!l->rows->transposed)
+        return load_along_row(l, type);
+    return l->rows->element_bits == 16 ? load_down_column_pair(l, type) : load_down_column(l, type);
 }
 
 Native load_natively(Emitter *e, const Factor *factor, LoadedTile tiles[2][2]) {
@@ -93,7 +132,7 @@ Native load_natively(Emitter *e, const Factor *factor, LoadedTile tiles[2][2]) {
     for (l.run = 0; l.run < l.share.words / l.run_words; l.run++) {
         Native run = {0};
         for (l.warp = 0; l.warp < matrix_unit(e)->warps; l.warp++)
-            run.parts[l.warp] = l.rows->transposed ? load_down_column(&l, type) : load_along_row(&l, type);
+            run.parts[l.warp] = load_run(&l, type);
         native = join_factors(e, native, run);
     }
     return native;

@@ -29,9 +29,10 @@ typedef struct Factor {
 
 // What a lane holds of a factor.
 typedef struct Share {
-    unsigned tile_bit; // the lane bit that chooses the row of tiles
-    LaneBits row;      // in the tile
-    unsigned words;    // in all, in runs of at most TILE_WORDS
+    unsigned tile_bit;      // the lane bit that chooses the row of tiles
+    LaneBits row;           // in the tile
+    unsigned first_row_bit; // the lane bit that is its lowest
+    unsigned words;         // in all, in runs of at most TILE_WORDS
     LaneBits first_word;
     int depth_bit; // the lane bit that chooses the tile along k; -1 if the run's number does
 } Share;
