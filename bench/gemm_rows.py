@@ -13,6 +13,7 @@ SOURCE = INPUTS / "gemm.cu"
 SIZE, TILE, THREADS = 512, 128, 256
 KERNELS = ("gemm_tn", "gemm_nn")
 HAVE_MATRIX_UNITS = ("gfx90a", "gfx942", "gfx1100", "gfx1201")
+FLUSHES_SUBNORMALS = "gfx90a"  # as HIP's builtin does there
 
 
 def native(settings: Settings, arch: str) -> Path:
@@ -41,15 +42,19 @@ def measure_arch(settings: Settings, arch: str) -> None:
         "portable": compiled(settings, arch, ptx, "--portable-matrix"),
         "HIP": native(settings, arch),
     }
+    if arch == FLUSHES_SUBNORMALS:
+        builds["--flush-matrix"] = compiled(settings, arch, ptx, "--flush-matrix")
     for kernel in KERNELS:
         launch = launch_of(kernel)
         runs = {name: profile(settings, arch, image, launch) for name, image in builds.items()}
-        ours, portable, hip = runs.values()
-        if not ours.results[2] == portable.results[2] == hip.results[2]:
-            raise Unavailable(f"the three builds of {kernel} disagree")
+        ours, portable, hip, *flushing = runs.values()
+        if any(run.results[2] != hip.results[2] for run in runs.values()):
+            raise Unavailable(f"the builds of {kernel} disagree")
         what = f"{arch} {kernel} {SIZE} cubed, executed instructions"
         report(f"{what}: portable / ours", portable.instructions / ours.instructions, at_least=8)
         report(f"{what}: ours / HIP", ours.instructions / hip.instructions, at_most=1.5)
+        for run in flushing:
+            report(f"{what}: --flush-matrix / HIP", run.instructions / hip.instructions, at_most=1.5)
         if settings.listing:
             figures = {name: (r.instructions, r.lds_instructions, r.vgprs, r.scratch) for name, r in runs.items()}
             lines = [[name, *map(str, values)] for name, values in figures.items()]

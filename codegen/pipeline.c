@@ -62,12 +62,14 @@ static const char *middle_end(const Emitter *e) {
     bool has_calls = e->calls_library || e->module->functions.count > 1;
     if (!e->unit->optimise)
         return has_calls ? "always-inline,globaldce,function(mem2reg)" : "function(mem2reg)";
+    // Equal shuffles merge only within a block, which an inlined product would split.
+    const char *inlining = e->unit->multiplies_matrices ? "function(sroa,early-cse),always-inline,globaldce,"
+                                                        : "function(sroa),always-inline,globaldce,";
     return arena_format(
         e->arena,
         "%sfunction(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
         "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer%s)",
-        has_calls ? "function(sroa),always-inline,globaldce," : "",
-        is_worth_packing(e) ? ",slp-vectorizer" : "");
+        has_calls ? inlining : "", is_worth_packing(e) ? ",slp-vectorizer" : "");
 }
 
 void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {

@@ -119,10 +119,7 @@ static Value call_unit(Emitter *e, const UnitInstruction *instruction, Words a, 
         Value x = build_bitcast(e, slice(e, b.vector, first, instruction->words), type);
         Value y = build_bitcast(e, slice(e, a.vector, first, instruction->words), type);
         Value none = constant_i32(e, 0);
-        if (instruction->a_type == TYPE_f16 && target_can(e->target, HAS_FLUSHING_MFMA) &&
-            !e->options->flush_matrix)
-            sum = call_library(e, "multiply_keeping_subnormals", LLVMTypeOf(sum), VALUES(x, y, sum));
-        else if (target_can(e->target, CAN_MFMA))
+        if (target_can(e->target, CAN_MFMA))
             sum = call_intrinsic(e, instruction->intrinsic, LLVMTypeOf(sum),
                                  VALUES(x, y, sum, none, none, none));
         else if (type_is_signed(instruction->a_type))
@@ -149,20 +146,67 @@ static Value multiply_unsigned(Emitter *e, const UnitInstruction *instruction, W
     return build_sub(e, call_unit(e, instruction, a, b, sum), excess);
 }
 
+// LLVM would turn a multiplication by the constant into two instructions.
+static Value compute_minus_twos(Emitter *e, uint64_t unused) {
+    (void)unused;
+    Value hidden = call_assembly(e, "", "=s,0", false, e->i32, VALUES(constant_i32(e, 0xfffefffe)));
+    return build_bitcast(e, hidden, llvm_type(e, TYPE_u16x2));
+}
+
+// Multiplying an f16's bits by -2 drops the sign, and leaves zero least and subnormals greatest.
+static Value lanes_with_subnormals(Emitter *e, const Words parts[2], unsigned first) {
+    enum { LEAST_NORMAL_KEY = 0xf800 };
+    Value minus_twos = computed_once(e, compute_minus_twos, 0), keys = NULL;
+    for (unsigned i = 0; i < 4 && first + i / 2 < element_count(parts->vector); i++) {
+        Value pair =
+            build_bitcast(e, build_extract(e, parts[i % 2].vector, first + i / 2), LLVMTypeOf(minus_twos));
+        Value key = build_mul(e, pair, minus_twos);
+        keys = keys ? build_max(e, keys, key, false) : key;
+    }
+    Value key = build_max(e, build_extract(e, keys, 0), build_extract(e, keys, 1), false);
+    return wave_ballot(e, build_icmp_with(e, LLVMIntUGT, key, LEAST_NORMAL_KEY));
+}
+
+// Both warps go through one branch, and LLVM merges the tests of products that share a factor.
+static Native multiply_keeping_subnormals(Emitter *e, const Words a[2], const Words b[2], Native c) {
+    LLVMTypeRef type = LLVMVectorType(e->f16, 4);
+    for (unsigned first = 0; first < element_count(a->vector); first += 2) {
+        Value x[2], y[2];
+        for (unsigned warp = 0; warp < 2; warp++) {
+            x[warp] = build_bitcast(e, slice(e, b[warp].vector, first, 2), type);
+            y[warp] = build_bitcast(e, slice(e, a[warp].vector, first, 2), type);
+        }
+        Value lanes = build_or(e, lanes_with_subnormals(e, a, first), lanes_with_subnormals(e, b, first));
+        Value sums = call_library(e, "multiply_keeping_subnormals", LLVMVectorType(e->f32, SUM_SLOTS),
+                                  VALUES(lanes, x[0], y[0], c.parts[0], x[1], y[1], c.parts[1]));
+        for (unsigned warp = 0; warp < 2; warp++)
+            c.parts[warp] = slice(e, sums, warp * SUM_SLOTS / 2, SUM_SLOTS / 2);
+    }
+    return c;
+}
+
 Native multiply_natively(Emitter *e, const Product *product, Native a, Native b, Native c) {
     const UnitInstruction *instruction = find_instruction(e, product->a_type, product->b_type);
     // Of the instructions that take tf32, only xf32 drops the low bits itself.
     bool widens = !instruction || (product->a_type == TYPE_tf32 && instruction->capability != CAN_MFMA_XF32);
     if (!instruction)
         instruction = find_instruction(e, widened_type(product->a_type), widened_type(product->b_type));
+    Words left[2] = {0}, right[2] = {0};
+    for (unsigned warp = 0; warp < matrix_unit(e)->warps; warp++) {
+        left[warp] = prepare_words(e, a.parts[warp], product->a_type, widens);
+        right[warp] = prepare_words(e, b.parts[warp], product->b_type, widens);
+    }
+    // Of the formats that widen to f16, only e5m2 becomes subnormal.
+    bool may_be_subnormal =
+        product->a_type == TYPE_f16 || product->a_type == TYPE_e5m2 || product->b_type == TYPE_e5m2;
+    if (may_be_subnormal && target_can(e->target, HAS_FLUSHING_MFMA) && !e->options->flush_matrix)
+        return multiply_keeping_subnormals(e, left, right, c);
     // The hardware's clamp would act after each instruction, and NVIDIA's acts once.
     bool saturates = HAS(product->operation, satfinite);
+    bool corrects = target_can(e->target, CAN_MFMA) && (left->is_unsigned || right->is_unsigned);
     for (unsigned warp = 0; warp < matrix_unit(e)->warps; warp++) {
-        Words left = prepare_words(e, a.parts[warp], product->a_type, widens);
-        Words right = prepare_words(e, b.parts[warp], product->b_type, widens);
         Value sum = saturates ? constant_like(c.parts[warp], 0) : c.parts[warp];
-        bool corrects = target_can(e->target, CAN_MFMA) && (left.is_unsigned || right.is_unsigned);
-        sum = (corrects ? multiply_unsigned : call_unit)(e, instruction, left, right, sum);
+        sum = (corrects ? multiply_unsigned : call_unit)(e, instruction, left[warp], right[warp], sum);
         c.parts[warp] = saturates ? call_like(e, "sadd.sat", VALUES(sum, c.parts[warp])) : sum;
     }
     return c;
