@@ -93,6 +93,11 @@ void emit_function(Emitter *e, uint32_t index) {
     FOR_EACH (block, cfg->order)
         emit_block(e, *block);
     continue_in(e, state->prologue);
+    if (state->is_original) {
+        Conditional unwanted = begin_if(e, build_not(e, lane_is_wanted(e)));
+        build_return(e, false);
+        end_if(e, &unwanted, NULL, NULL);
+    }
     LLVMBuildBr(e->builder, state->blocks[0]);
     finish_matrices(e);
 }

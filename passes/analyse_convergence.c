@@ -1,7 +1,7 @@
 // Finds the blocks that a wave always runs with all of its lanes, in functions that multiply matrices.
 //
 // A matrix may stay in the matrix unit's layout only there, so unlike find_divergence() this never guesses. A
-// register varies throughout if any write to it does.
+// register varies throughout if any write to it does, except just after a write that does not.
 #include "passes/passes.h"
 #include "passes/waits/structure.h"
 
@@ -14,6 +14,8 @@ typedef struct Analysis {
     bool *parts;            // the lanes may go different ways at its end
     bool *leads_to_aligned; // it holds an aligned matrix instruction, or decides whether one runs
     uint32_t *aligned_side; // the only successor that so leads, 0 for none, or NO_BLOCK for several
+    // Beside the registers: the visit to a block in which it was last given the same value in all lanes.
+    uint32_t *uniform_in, visit;
 } Analysis;
 
 bool is_product(const Instruction *instruction) {
@@ -29,8 +31,12 @@ static bool is_same_in_wave(Special special) {
 
 typedef struct Visit {
     Analysis *analysis;
-    bool varies;
+    bool varies, is_guarded;
 } Visit;
+
+static bool register_varies(const Analysis *a, uint32_t index) {
+    return a->facts->varies[index] && a->uniform_in[index] != a->visit;
+}
 
 static void read_operand(Operand *operand, void *context) {
     Visit *visit = context;
@@ -40,13 +46,18 @@ static void read_operand(Operand *operand, void *context) {
         visit->varies |= !visit->analysis->function->is_kernel ||
                          operand->index >= visit->analysis->function->parameter_count;
     else if (operand->kind == OPERAND_REGISTER && !operand->is_result)
-        visit->varies |= visit->analysis->facts->varies[operand->index];
+        visit->varies |= register_varies(visit->analysis, operand->index);
 }
 
 static void write_operand(Operand *operand, void *context) {
-    Analysis *a = context;
-    if (operand->kind == OPERAND_REGISTER && operand->is_result && !a->facts->varies[operand->index])
+    const Visit *visit = context;
+    Analysis *a = visit->analysis;
+    if (operand->kind != OPERAND_REGISTER || !operand->is_result)
+        return;
+    if (visit->varies && !a->facts->varies[operand->index])
         a->changed = a->facts->varies[operand->index] = true;
+    if (visit->varies || !visit->is_guarded)
+        a->uniform_in[operand->index] = visit->varies ? 0 : a->visit;
 }
 
 static bool varies_by_itself(const Operation *operation) {
@@ -91,20 +102,21 @@ static void update_convergence(Analysis *a, uint32_t index) {
 static void update_block(Analysis *a, uint32_t index) {
     FunctionFacts *facts = a->facts;
     update_convergence(a, index);
+    a->visit++;
     const Block *block = &facts->cfg.blocks.items[index];
     for (const Instruction *instruction = a->function->body.items + block->first;
          instruction < a->function->body.items + block->end; instruction++) {
         if (!instruction->operation)
             continue;
-        Visit visit = {a, varies_by_itself(instruction->operation) ||
-                              (instruction->guarded && facts->varies[instruction->guard])};
+        Visit visit = {a, varies_by_itself(instruction->operation), instruction->guarded};
+        visit.varies |= instruction->guarded && register_varies(a, instruction->guard);
         visit_operands(instruction, read_operand, &visit);
         if (instruction->operation->opcode == OP_wave && has_word(instruction->operation, "count"))
             visit.varies = false; // bar.red gives the whole block one answer
-        if (visit.varies || facts->convergence[index] != LANES_UNIFORM)
-            visit_operands(instruction, write_operand, a);
         if (visit.varies && instruction->operation->effects & BRANCHES && !a->parts[index])
             a->changed = a->parts[index] = true;
+        visit.varies |= facts->convergence[index] != LANES_UNIFORM;
+        visit_operands(instruction, write_operand, &visit);
     }
 }
 
@@ -146,14 +158,17 @@ static void analyse_function(UnitFacts *unit, const Function *function, Function
     if (!products.count || (!function->is_kernel && !wave_is_warp))
         return;
     uint32_t count = facts->cfg.blocks.count;
-    Analysis a = {function,
-                  facts,
-                  find_structure(arena, function),
-                  wave_is_warp,
-                  true,
-                  NEW_ARRAY(arena, bool, count),
-                  NEW_ARRAY(arena, bool, count),
-                  NEW_ARRAY(arena, uint32_t, count)};
+    Analysis a = {
+        .function = function,
+        .facts = facts,
+        .structure = find_structure(arena, function),
+        .wave_is_warp = wave_is_warp,
+        .changed = true,
+        .parts = NEW_ARRAY(arena, bool, count),
+        .leads_to_aligned = NEW_ARRAY(arena, bool, count),
+        .aligned_side = NEW_ARRAY(arena, uint32_t, count),
+        .uniform_in = NEW_ARRAY(arena, uint32_t, function->registers.count),
+    };
     facts->convergence = NEW_ARRAY(arena, Convergence, count);
     facts->varies = NEW_ARRAY(arena, bool, function->registers.count);
     for (uint32_t i = 0; !function->is_kernel && i < count; i++)

@@ -13,6 +13,8 @@ void finish_matrices(Emitter *e);
 // indices, and so loads, computes and stores the same values at the same time. FunctionState.is_original
 // tells the halves apart.
 
+// Whether the lane is a thread or a mirror. The others must end at once.
+Value lane_is_wanted(Emitter *e);
 // The integer in the lane that this one mirrors, or its own.
 Value from_original_lane(Emitter *e, Value value);
 // Whether running it twice at once could differ from running it once.

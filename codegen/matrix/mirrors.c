@@ -1,4 +1,6 @@
 // Wakes the unused half of a block's last wave, for MFMA. hooks.h describes the scheme.
+#include <string.h>
+
 #include "codegen/matrix/hooks.h"
 #include "codegen/matrix/pending.h"
 
@@ -6,20 +8,19 @@ bool is_unrepeatable(const Instruction *instruction) {
     const Operation *operation = instruction->operation;
     // Two loads of what another block is changing could disagree.
     bool races = HAS(operation, volatile) || HAS(operation, relaxed) || HAS(operation, acquire);
-    return operation->opcode == OP_atom || operation->opcode == OP_red ||
+    return operation->opcode == OP_atom || operation->opcode == OP_red || operation->opcode == OP_call ||
            (operation->opcode == OP_ld && races);
 }
 
-// What counts or names lanes would see the mirrors.
-static bool allows_mirrors(const Instruction *instruction) {
+// A mirror warp votes and shuffles as its original does, but would be counted twice by what spans warps.
+static bool allows_mirrors(const Emitter *e, const Instruction *instruction) {
     switch (instruction->operation->opcode) {
-    case OP_call:
+    case OP_call: {
+        const Operand *target = &instruction->operands[CALL_TARGET];
+        return target->kind == OPERAND_FUNCTION &&
+               strcmp(e->module->functions.items[target->index].name, "__assertfail") == 0;
+    }
     case OP_mbarrier:
-    case OP_vote:
-    case OP_match:
-    case OP_redux:
-    case OP_elect:
-    case OP_activemask:
         return false;
     case OP_wave:
         return has_word(instruction->operation, "count");
@@ -36,7 +37,7 @@ static bool gains_from_mirrors(const Emitter *e) {
     FOR_EACH (index, cfg->order)
         for (uint32_t i = cfg->blocks.items[*index].first; i < cfg->blocks.items[*index].end; i++) {
             const Instruction *instruction = &e->function.source->body.items[i];
-            if (instruction->operation && !allows_mirrors(instruction))
+            if (instruction->operation && !allows_mirrors(e, instruction))
                 return false;
             gains |= is_product(instruction) && is_whole(e, *index);
         }
@@ -53,14 +54,15 @@ bool fill_wave(Emitter *e) {
     return true;
 }
 
-// Should even the first warp be incomplete, its last lane stands in for the rest.
+// Only one whole warp can be mirrored. An incomplete warp may reach no matrix instruction, so needs no help.
+Value lane_is_wanted(Emitter *e) {
+    Value has_one_warp = build_icmp_with(e, LLVMIntEQ, wave_ballot(e, e->function.is_original), UINT32_MAX);
+    return build_or(e, e->function.is_original, has_one_warp);
+}
+
 static Value compute_original_address(Emitter *e, uint64_t unused) {
     (void)unused;
-    Value count =
-        build_resize(e, call_like(e, "ctpop", VALUES(wave_ballot(e, e->function.is_original))), 32, false);
-    Value lane =
-        build_min(e, build_and_by(e, wave_lane(e), WARP_SIZE - 1), build_add_by(e, count, -1), false);
-    return build_shl_by(e, build_select(e, e->function.is_original, wave_lane(e), lane), 2);
+    return build_shl_by(e, build_select(e, e->function.is_original, wave_lane(e), warp_lane(e)), 2);
 }
 
 Value from_original_lane(Emitter *e, Value value) {
