@@ -13,7 +13,8 @@
     __scoped_atomic_##operation(__VA_ARGS__, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 
 enum {
-    RANDOM_TRIES = 24,
+    SHORT_WALKS = 32,
+    TRIES_PER_WALK = 8,
     // A block above this share of the heap goes as low as it can, since a gap beside it would be costly.
     LARGE_SHARE = 256,
 };
@@ -67,21 +68,25 @@ INLINE uint32_t claim(GLOBAL Heap *heap, uint32_t first, uint32_t units) {
     }
 }
 
-// Gives `total` if there is no room. The first try is at `in_use`, which differs for each thread and packs a
-// fresh heap exactly. Random tries then stay below twice that, which leaves the top free for large blocks.
-// Last comes a search of the whole heap.
+// Gives `total` if there is no room. It starts at `in_use`, which differs for each thread and packs a fresh
+// heap exactly. Short walks from random places then stay below twice that, which leaves the top free for
+// large blocks. Last comes a walk over the whole heap.
 INLINE uint32_t find_room(GLOBAL Heap *heap, uint32_t total, uint32_t in_use, uint32_t units) {
     uint32_t last = total - units, range = in_use < last / 2 ? 2 * in_use : last;
-    uint32_t tries = units > total / LARGE_SHARE ? 0 : RANDOM_TRIES;
     uint32_t first = in_use, random = in_use + (uint32_t)__builtin_readsteadycounter();
-    for (bool is_searching = false; first <= last;) {
+    // Tries before the last walk.
+    int32_t left = units > total / LARGE_SHARE ? 1 : SHORT_WALKS * TRIES_PER_WALK;
+    while (first <= last) {
         uint32_t next = claim(heap, first, units);
         if (next == first)
             return first;
-        random = (random ^ random >> 15) * 0x9e3779b1 + 1;
-        first = is_searching ? next : tries ? (uint32_t)((uint64_t)random * range >> 32) : 0;
-        is_searching = !tries;
-        tries -= !is_searching;
+        first = next;
+        if (--left == 0) {
+            first = 0;
+        } else if (left > 0 && (left % TRIES_PER_WALK == 0 || first > last)) {
+            random = ((random ^ random >> 15) * 0x9e3779b1) + 1;
+            first = (uint32_t)((uint64_t)random * range >> 32);
+        }
     }
     return total;
 }
