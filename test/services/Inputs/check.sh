@@ -1,7 +1,7 @@
 #!/bin/bash
 # check.sh SOURCE PROGRAM COMPILER...
 # Builds a program, and checks that it prints on the simulator what is in the .out file beside its source.
-# That file is its standard output and error on an NVIDIA GPU. $FLAGS go to ptx2gcn.
+# That file holds results from an NVIDIA GPU. $FLAGS go to ptx2gcn.
 set -euo pipefail
 source=$1 program=$2
 shift 2
