@@ -79,6 +79,9 @@ static bool redirect_libraries(Arena *arena) {
     if (access(redirect, R_OK) != 0)
         return report_error(redirect, "%s; the installation is incomplete", strerror(errno));
     prepend(arena, "LD_AUDIT", ':', redirect);
+    // With an auditor, glibc fixes the size of static thread-local storage before it sees the program's
+    // libraries, and leaves too little for jemalloc or a sanitiser. A later setting, the user's, wins.
+    prepend(arena, "GLIBC_TUNABLES", ':', "glibc.rtld.optional_static_tls=8192");
     // For programs that look for the file before they load it.
     prepend(arena, "LD_LIBRARY_PATH", ':', installed_library(arena, ""));
     // For programs that run `nvcc -cubin`, as PyCUDA does: the cubin then keeps its PTX.
