@@ -220,6 +220,7 @@ Status queue_await(Queue *queue, Marker *marker, Marker *also_held) {
     if (!status) {
         write_barrier(queue, marker->signal, queue->timeline);
         submit_step(queue, marker, also_held);
+        queue->last_await = queue->submitted;
     }
     marker_release(marker);
     return status;

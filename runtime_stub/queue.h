@@ -36,7 +36,8 @@ struct Queue {
     hsa_queue_t *ring;
     hsa_signal_t timeline;
     uint64_t packets, submitted, completed;
-    char *arguments; // a ring, counted in bytes since the start
+    uint64_t last_await; // the step that last waited for something outside the queue
+    char *arguments;     // a ring, counted in bytes since the start
     uint64_t arguments_end, arguments_done;
     uint64_t
         awaited[QUEUES_PER_DEVICE]; // the steps of the device's other queues that this one already follows

@@ -93,13 +93,40 @@ static Status follow_implied_work(Stream *stream) {
     return SUCCESS;
 }
 
+// Work that waits for an event or a host function may do so for any time.
+static uint64_t backlog_of(Queue *queue) {
+    if (ticket_reached(queue_tail(queue)))
+        return 0;
+    return queue->submitted - queue->completed + (queue->last_await > queue->completed ? QUEUE_STEPS : 0);
+}
+
+// A stream with nothing in flight need not line up behind the others that share its queue.
+static void choose_queue(Stream *stream) {
+    Queue *best = stream->queue;
+    if (is_legacy(stream) || stream->submitters || stream->tail.step == best->submitted ||
+        !ticket_reached(stream->tail))
+        return;
+    for (unsigned index = 1; index < QUEUES_PER_DEVICE && backlog_of(best); index++) {
+        Queue *queue = best->device->queues[index];
+        if (queue && backlog_of(queue) < backlog_of(best))
+            best = queue;
+    }
+    stream->queue->users--;
+    best->users++;
+    stream->queue = best;
+}
+
 Status stream_submit(Stream *stream, const Command *command) {
     if (stream->capture)
         return capture_add(stream, command);
+    choose_queue(stream);
     Context *context = stream->object.owner;
     Queue *queue = stream->queue;
-    TRY(follow_implied_work(stream));
-    Status status = command_run(context, queue, command);
+    stream->submitters++;
+    Status status = follow_implied_work(stream);
+    if (!status)
+        status = command_run(context, queue, command);
+    stream->submitters--;
     stream->tail = context->all_work.tails[queue->index] = queue_tail(queue);
     if (!(stream->flags & STREAM_NON_BLOCKING))
         context->blocking_work.tails[queue->index] = stream->tail;

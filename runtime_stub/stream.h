@@ -1,4 +1,4 @@
-// A stream is an order of commands on one of its device's queues.
+// A stream is an order of commands on one of its device's queues. It may move to another while it is idle.
 #pragma once
 
 #include "runtime_stub/command.h"
@@ -13,6 +13,7 @@ struct Stream {
     Object object;
     Queue *queue;
     Ticket tail;
+    unsigned submitters; // threads that are halfway through a command
     unsigned flags;
     LaunchHints hints;
     const void *default_of; // the thread whose default stream it is, or NULL

@@ -9,6 +9,12 @@ _Thread_local Thread thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+// Even a child that only exits takes the lock, to unregister its kernels, and the thread that held it is
+// gone.
+__attribute__((constructor)) static void hold_lock_across_fork(void) {
+    pthread_atfork(stub_lock, stub_unlock, stub_unlock);
+}
+
 void stub_lock(void) {
     pthread_mutex_lock(&lock);
 }

@@ -25,6 +25,9 @@ static Status allocate_from(MemoryPool *pool, Stream *stream, size_t size, char 
     }
     Allocation *allocation = NULL;
     TRY(pool_allocate(pool, stream->queue, size, &allocation));
+    // The memory may still be in use earlier in this queue, so the stream must stay in it.
+    if (!ticket_reached(allocation->freed_at))
+        stream->tail = queue_tail(stream->queue);
     RETURN(pointer, allocation->base);
 }
 

@@ -42,6 +42,12 @@ static void *keep_launching(void *) {
     }
 }
 
+static void start_launching() {
+    pthread_t thread;
+    for (int index = 0; index < 3; index++)
+        OK(pthread_create(&thread, nullptr, keep_launching, nullptr) || pthread_detach(thread));
+}
+
 int main(int argc, char **argv) {
     const char *mode = argc > 1 ? argv[1] : "";
     OK(cudaMalloc(&memory, 4));
@@ -50,20 +56,21 @@ int main(int argc, char **argv) {
         spin<<<1, 1>>>(memory);
         OK(cudaLaunchHostFunc(0, [](void *) { abort(); }, nullptr));
     } else if (!strcmp(mode, "busy")) {
-        pthread_t thread;
         for (int launch = 0; launch < 200; launch++)
             count<<<64, 256>>>(memory);
-        for (int index = 0; index < 3; index++)
-            pthread_create(&thread, nullptr, keep_launching, nullptr);
+        start_launching();
         usleep(5000);
     } else if (!strcmp(mode, "fork")) {
-        int status;
         count<<<1, 1>>>(memory);
-        if (fork() == 0)
-            exit(cudaMalloc(&memory, 4));
-        wait(&status);
-        EXPECT(WEXITSTATUS(status), cudaErrorInitializationError);
-        EXPECT(read_back(memory), 1);
+        if (is_simulated())
+            start_launching();
+        for (int child = 0, status; child < 30; child++) {
+            if (fork() == 0)
+                _exit(cudaMalloc(&memory, 4));
+            wait(&status);
+            EXPECT(WEXITSTATUS(status), cudaErrorInitializationError);
+        }
+        TRUE(read_back(memory) >= 1);
     } else {
         late.is_checked = true;
     }

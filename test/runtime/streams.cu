@@ -46,6 +46,30 @@ static void streams_are_independent() {
     OK(cudaStreamQuery(blocking));
 }
 
+// There are more streams than queues. On NVIDIA, too, some would share with the one that is held back.
+static void many_streams_pass_a_blocked_one() {
+    cudaStream_t streams[30];
+    int *numbers;
+    OK(cudaMallocHost(&numbers, sizeof(int[30])));
+    for (cudaStream_t &stream : streams)
+        OK(cudaStreamCreate(&stream));
+    Gate gate(streams[0]);
+    for (int index = 0; index < 30; index++) {
+        numbers[index] = 0;
+        append<<<1, 1, 0, streams[index]>>>(numbers + index, 1);
+        append<<<1, 1, 0, streams[index]>>>(numbers + index, 2);
+    }
+    for (int index = 1; index < 30; index++) {
+        OK(cudaStreamSynchronize(streams[index]));
+        EXPECT(numbers[index], 12);
+    }
+    EXPECT(numbers[0], 0);
+    gate.open();
+    OK(cudaFreeHost(numbers));
+    for (cudaStream_t stream : streams)
+        OK(cudaStreamDestroy(stream));
+}
+
 static void kernels_and_copies_are_asynchronous() {
     int *flag, *device, pageable = 5;
     OK(cudaMallocHost(&flag, 12));
@@ -186,6 +210,8 @@ int main(int argc, char **) {
     }
     EXPECT(take_digits(), 7);
     streams_are_independent();
+    if (is_simulated())
+        many_streams_pass_a_blocked_one();
     kernels_and_copies_are_asynchronous();
     legacy_stream_orders_blocking_streams();
     stream_zero();
