@@ -1,14 +1,21 @@
 // Which register and lane hold which part of a matrix, on NVIDIA's GPUs from sm_80 on.
-#include <stdio.h>
+#include <ctype.h>
+#include <stdlib.h>
 
 #include "codegen/matrix/matrix.h"
 
 Shape shape_of(const Operation *operation) {
-    Shape shape;
-    for (unsigned i = 0; i < MAX_WORDS; i++)
-        if (operation->words[i] &&
-            sscanf(operation->words[i], "m%un%uk%u", &shape.m, &shape.n, &shape.k) == 3)
-            return shape;
+    for (unsigned i = 0; i < MAX_WORDS; i++) {
+        const char *word = operation->words[i];
+        if (!word || word[0] != 'm' || !isdigit(word[1]))
+            continue;
+        Shape shape;
+        char *end;
+        shape.m = strtoul(word + 1, &end, 10);
+        shape.n = strtoul(end + 1, &end, 10);
+        shape.k = strtoul(end + 1, &end, 10);
+        return shape;
+    }
     internal_error("%s has no shape", operation->text);
 }
 

@@ -12,16 +12,18 @@ static Words widen(Emitter *e, Type type, Value word) {
     return words;
 }
 
-// Word `word` of the lane's row of A, counting through the tiles.
-static Value fetch_row_word(Emitter *e, const Product *product, unsigned row_tile, unsigned word) {
-    return fetch_in_quad(e, product->a[row_tile][word / TILE_WORDS], 0, word % TILE_WORDS);
+// Word `word` of the lane's row of A, counting through the tiles. Widening comes first, since LLVM then does
+// it once for all four words of the tile.
+static Words fetch_row_word(Emitter *e, const Product *product, unsigned row_tile, unsigned word) {
+    Words words = widen(e, product->a_type, product->a[row_tile][word / TILE_WORDS]);
+    for (unsigned i = 0; i < words.count; i++)
+        words.items[i] = fetch_in_quad(e, words.items[i], 0, word % TILE_WORDS);
+    return words;
 }
 
-// The same of column 2 * t + `column` of B.
-static Value fetch_column_word(Emitter *e, const Product *product, unsigned column_tile, unsigned column,
-                               unsigned word) {
-    return fetch_from(e, product->b[column_tile][word / TILE_WORDS], shift_bits(LANE_T, 3) | own_warp(e),
-                      column * TILE_WORDS + word % TILE_WORDS);
+// The same of column 2 * t + `column` of B, from the tile that has it.
+static Value fetch_column_word(Emitter *e, Value tile, unsigned column, unsigned word) {
+    return fetch_from(e, tile, shift_bits(LANE_T, 3) | own_warp(e), column * TILE_WORDS + word % TILE_WORDS);
 }
 
 // A word of a sparse A stands for two words of B. Gives v_perm_b32's selector for the bytes that it meets.
@@ -54,19 +56,22 @@ static void add_step(Emitter *e, const Product *product, unsigned word, Sum *sum
     Words rows[2];
     Value selectors[2];
     for (unsigned i = 0; i < row_tiles; i++) {
-        rows[i] = widen(e, product->a_type, fetch_row_word(e, product, i, word));
+        rows[i] = fetch_row_word(e, product, i, word);
         selectors[i] = product->metadata ? sparse_selector(e, product, i, word) : NULL;
     }
     for (unsigned j = 0; j < column_tiles; j++)
         for (unsigned column = 0; column < 2; column++) {
             if (!product->metadata) {
-                Words b = widen(e, product->b_type, fetch_column_word(e, product, j, column, word));
+                Words b = widen(e, product->b_type, product->b[j][word / TILE_WORDS]);
+                for (unsigned i = 0; i < b.count; i++)
+                    b.items[i] = fetch_column_word(e, b.items[i], column, word);
                 for (unsigned i = 0; i < row_tiles; i++)
                     add_words(e, product, rows[i], b, &sum->slots[sum_slot(i, j, column)]);
                 continue;
             }
-            Value low = fetch_column_word(e, product, j, column, 2 * word);
-            Value high = fetch_column_word(e, product, j, column, 2 * word + 1);
+            Value tile = product->b[j][2 * word / TILE_WORDS];
+            Value low = fetch_column_word(e, tile, column, 2 * word);
+            Value high = fetch_column_word(e, tile, column, 2 * word + 1);
             for (unsigned i = 0; i < row_tiles; i++) {
                 Value chosen = call_like(e, "amdgcn.perm", VALUES(high, low, selectors[i]));
                 add_words(e, product, rows[i], widen(e, product->b_type, chosen),
