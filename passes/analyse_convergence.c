@@ -99,24 +99,36 @@ static void update_convergence(Analysis *a, uint32_t index) {
     }
 }
 
+// Whether its result, or the way that it branches, may differ between the lanes that run it.
+static bool instruction_varies(Analysis *a, const Instruction *instruction) {
+    const Operation *operation = instruction->operation;
+    Visit visit = {a, instruction->guarded && register_varies(a, instruction->guard), false};
+    if (operation->opcode == OP_wave && has_word(operation, "count"))
+        return false; // bar.red gives the whole block one answer
+    // CUTLASS passes a block's values through shuffles, to tell NVIDIA's compiler that they are uniform.
+    if (operation->opcode == OP_shfl) {
+        read_operand(&instruction->operands[1], &visit);
+        return visit.varies;
+    }
+    visit_operands(instruction, read_operand, &visit);
+    return visit.varies || varies_by_itself(operation);
+}
+
 static void update_block(Analysis *a, uint32_t index) {
-    FunctionFacts *facts = a->facts;
     update_convergence(a, index);
     a->visit++;
-    const Block *block = &facts->cfg.blocks.items[index];
-    for (const Instruction *instruction = a->function->body.items + block->first;
-         instruction < a->function->body.items + block->end; instruction++) {
+    const Block *block = &a->facts->cfg.blocks.items[index];
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const Instruction *instruction = &a->function->body.items[i];
         if (!instruction->operation)
             continue;
-        Visit visit = {a, varies_by_itself(instruction->operation), instruction->guarded};
-        visit.varies |= instruction->guarded && register_varies(a, instruction->guard);
-        visit_operands(instruction, read_operand, &visit);
-        if (instruction->operation->opcode == OP_wave && has_word(instruction->operation, "count"))
-            visit.varies = false; // bar.red gives the whole block one answer
-        if (visit.varies && instruction->operation->effects & BRANCHES && !a->parts[index])
+        bool varies = instruction_varies(a, instruction);
+        if (varies && instruction->operation->effects & BRANCHES && !a->parts[index])
             a->changed = a->parts[index] = true;
-        visit.varies |= facts->convergence[index] != LANES_UNIFORM;
-        visit_operands(instruction, write_operand, &visit);
+        varies |= a->facts->convergence[index] != LANES_UNIFORM;
+        visit_operands(instruction, write_operand, &(Visit){a, varies, instruction->guarded});
+        if (instruction->operation->opcode == OP_shfl && instruction->operands[0].kind == OPERAND_PAIR)
+            write_operand(&instruction->operands[0].items[1], &(Visit){a, true, false});
     }
 }
 

@@ -35,7 +35,7 @@ typedef struct RegisterFacts {
 // Whether a wave runs a block with all of its lanes.
 typedef enum __attribute__((packed)) Convergence {
     LANES_UNIFORM, // yes: no branch that leads to it varies
-    LANES_AGREED,  // yes, since the manual asks it for an aligned instruction; LLVM cannot tell
+    LANES_AGREED,  // yes, since the manual asks it for an aligned instruction
     LANES_PARTED,  // perhaps not
 } Convergence;
 typedef enum FrameHome { FRAME_IN_SCRATCH, FRAME_IN_PARAMETERS, FRAME_IN_REGISTERS } FrameHome;

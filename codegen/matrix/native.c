@@ -41,16 +41,17 @@ static unsigned list_operands(Product *product, Value *operands[MAX_OPERANDS]) {
     return count;
 }
 
-// WMMA ignores EXEC, so the branch that skips it when no lane is active must stay. LLVM drops such branches
-// around short blocks, but not around assembly.
+// The units ignore EXEC, so the branch that skips them when no lane is active must stay. LLVM drops such
+// branches around short blocks, but not around assembly, which at a block's start hinders no scheduling.
 static void keep_skipping_branch(Emitter *e) {
     MatrixState *state = e->function.matrices;
     LLVMBasicBlockRef block = LLVMGetInsertBlock(e->builder);
-    bool is_uniform =
-        e->function.facts->convergence[e->function.block] == LANES_UNIFORM && !e->instruction->guarded;
-    if (!is_uniform && state->kept_branch != block)
-        call_assembly(e, "", "", true, e->void_type, NULL, 0);
+    if (state->kept_branch == block)
+        return;
     state->kept_branch = block;
+    LLVMPositionBuilder(e->builder, block, first_after_phis(block));
+    call_assembly(e, "", "", true, e->void_type, NULL, 0);
+    LLVMPositionBuilderAtEnd(e->builder, block);
 }
 
 static Sum postpone(Emitter *e, const Product *product) {

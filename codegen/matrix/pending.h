@@ -110,6 +110,8 @@ void close_phis(Emitter *e);
 
 void map_blocks(Emitter *e);
 uint32_t block_of(const Emitter *e, LLVMBasicBlockRef block);
+// NULL if there is none yet.
+Value first_after_phis(LLVMBasicBlockRef block);
 void replace_stand_ins(Emitter *e);
 
 // ---- Mirrors (mirrors.c)

@@ -27,9 +27,9 @@ uint32_t block_of(const Emitter *e, LLVMBasicBlockRef block) {
     return index ? *index : NO_BLOCK;
 }
 
-static Value first_after_phis(LLVMBasicBlockRef block) {
+Value first_after_phis(LLVMBasicBlockRef block) {
     Value instruction = LLVMGetFirstInstruction(block);
-    while (LLVMIsAPHINode(instruction))
+    while (instruction && LLVMIsAPHINode(instruction))
         instruction = LLVMGetNextInstruction(instruction);
     return instruction;
 }

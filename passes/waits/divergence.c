@@ -141,6 +141,8 @@ static Variation warp_variation(const Waits *w, const Instruction *instruction, 
             return agreed | BY_LANE;
         if (!constant_in(&w->values, operands[3], &clamp) || clamp != WARP_MASK)
             agreed |= BY_TILE;
+        else if (!operand_variation(w, &operands[1])) // as CUTLASS does with the block's own values
+            return read & BY_POLL;
         return agreed | scrambled(operand_variation(w, &operands[2]));
     case OP_match:
         return agreed | BY_VOTE | (has_word(instruction->operation, "any") ? BY_LANE : 0);

@@ -27,6 +27,26 @@ extern "C" __global__ void checked(const half *a, const half *b, float *c, int s
     multiply(a, b, c, steps);
 }
 
+extern "C" __global__ void broadcast(const half *a, const half *b, float *c, int steps) {
+    for (int left = __shfl_sync(~0u, steps, 0); left; left--) {
+        __syncthreads();
+        multiply(a, b, c, 1);
+    }
+}
+
+#ifndef WHOLE_WAVES
+// Each warp goes round once more than the last. The product is not in the loop's first block.
+extern "C" __global__ void uneven(const half *a, const half *b, float *c, int steps) {
+    int round = 0;
+#pragma unroll 1
+    do {
+        if (steps == round + 100)
+            __trap();
+        multiply(a + round * 256, b + round * 256, c + threadIdx.x / 32 * 256, 1);
+    } while (++round <= threadIdx.x / 32);
+}
+#endif
+
 // Without the product, a block may end in an incomplete warp.
 extern "C" __global__ void optional(const half *a, float *c, unsigned *votes, int steps) {
     if (steps)
