@@ -23,12 +23,12 @@ static bool is_named(const struct link_map *object, const char *prefix) {
 }
 
 // The loader then reports the bindings to these libraries, and no others.
-unsigned la_objopen(struct link_map *object, Lmid_t list, uintptr_t *cookie) {
-    (void)list;
-    *cookie = (uintptr_t)object;
-    has_numba |= strstr(object->l_name, "/numba/_helperlib") != NULL;
+unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) {
+    (void)lmid;
+    *cookie = (uintptr_t)map;
+    has_numba |= strstr(map->l_name, "/numba/_helperlib") != NULL;
     bool is_watched =
-        is_named(object, "libnvrtc") || is_named(object, "libnvJitLink") || is_named(object, "libcuda.so");
+        is_named(map, "libnvrtc") || is_named(map, "libnvJitLink") || is_named(map, "libcuda.so");
     return LA_FLG_BINDFROM | (is_watched ? LA_FLG_BINDTO : 0);
 }
 
@@ -84,17 +84,18 @@ static int create_linker_with_lines(void *linker, uint32_t count, const char **o
     return create_linker(linker, total, extended);
 }
 
-uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *user, uintptr_t *owner, unsigned *flags,
+// `refcook` stands for the object that uses the symbol, and `defcook` for the one that defines it.
+uintptr_t la_symbind64(Elf64_Sym *sym, unsigned ndx, uintptr_t *refcook, uintptr_t *defcook, unsigned *flags,
                        const char *name) {
-    (void)index, (void)flags;
+    (void)ndx, (void)flags;
     // Its name may carry a version. In a process that uses two versions, the second is left as it is.
-    if (strstr(name, "nvJitLinkCreate") && (!create_linker || (uintptr_t)create_linker == symbol->st_value)) {
-        create_linker = (CreateLinker *)symbol->st_value; // NOLINT(performance-no-int-to-ptr)
+    if (strstr(name, "nvJitLinkCreate") && (!create_linker || (uintptr_t)create_linker == sym->st_value)) {
+        create_linker = (CreateLinker *)sym->st_value; // NOLINT(performance-no-int-to-ptr)
         return (uintptr_t)create_linker_with_lines;
     }
-    bool is_numba = has_numba && is_named(object_of(user), "_ctypes");
+    bool is_numba = has_numba && is_named(object_of(refcook), "_ctypes");
     for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++)
         if (strcmp(name, replacements[i].name) == 0 && (is_numba || !replacements[i].for_numba))
-            return find_function(object_of(owner), replacements[i].instead, symbol->st_value);
-    return symbol->st_value;
+            return find_function(object_of(defcook), replacements[i].instead, sym->st_value);
+    return sym->st_value;
 }
