@@ -135,7 +135,7 @@ class FilteringPassManager : public legacy::PassManager {
     void add(Pass *pass) override {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
         StringRef name = info ? info->getPassArgument() : "";
-        if (name == "sink" && job.rewrite)
+        if (name == "sink")
             legacy::PassManager::add(new LateRewriter(job));
         if (name == "branch-relaxation")
             legacy::PassManager::add(new SpillDetector(job.spilled));

@@ -16,7 +16,7 @@ unsigned loop_depth(const Analyses *analyses, LLVMValueRef instruction);
 
 typedef struct BackEndJob {
     LLVMCodeGenFileType kind;
-    // If set, runs on each function after the last pass that would fold what it builds.
+    // Runs on each function after the last pass that would fold what it builds.
     void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
     void *context;
     bool keeps_invariants; // inside their loops

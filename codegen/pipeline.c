@@ -33,8 +33,9 @@ LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
     // LLVM 22 uses gfx900's v_mad_mix whenever f32 subnormals flush, but it flushes those of f16 too.
     snprintf(features, sizeof features, "-mad-mix-insts,+wavefrontsize%u%s%s", target->processor->wave_size,
              sramecc[target->sramecc], xnack[target->xnack]);
+    // At level 0, LLVM 22's register allocator can lose a scalar register that was spilled in a loop.
     return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name, features,
-                                   optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone, LLVMRelocPIC,
+                                   optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess, LLVMRelocPIC,
                                    LLVMCodeModelDefault);
 }
 
@@ -82,13 +83,16 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
 
 static void rewrite_late(void *context, Value function, const Analyses *analyses) {
     Rewriter rewriter = {.e = context, .function = function, .analyses = analyses};
-    split_addresses(&rewriter);
-    fuse_indexing(&rewriter);
+    if (rewriter.e->options->optimise) {
+        split_addresses(&rewriter);
+        fuse_indexing(&rewriter);
+    }
+    guard_carries(&rewriter);
     finish_rewrite(&rewriter);
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    BackEndJob job = {.kind = kind, .rewrite = e->options->optimise ? rewrite_late : NULL, .context = e};
+    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
     job.needs_registers = e->spilled;
