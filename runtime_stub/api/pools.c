@@ -93,6 +93,29 @@ static Status device_for(const PoolProperties *properties, Device **device) {
     return device_get(properties->location.id, device);
 }
 
+static Status device_at(const Location *location, int allocation_type, Device **device) {
+    REQUIRE(location, ERROR_INVALID_VALUE);
+    return device_for(&(PoolProperties){allocation_type, .location = *location}, device);
+}
+
+Status cuMemGetDefaultMemPool(Handle *pool, const Location *location, int allocation_type) {
+    Device *device = NULL;
+    TRY(device_at(location, allocation_type, &device));
+    return cuDeviceGetDefaultMemPool(pool, device->ordinal);
+}
+
+Status cuMemGetMemPool(Handle *pool, const Location *location, int allocation_type) {
+    Device *device = NULL;
+    TRY(device_at(location, allocation_type, &device));
+    return cuDeviceGetMemPool(pool, device->ordinal);
+}
+
+Status cuMemSetMemPool(const Location *location, int allocation_type, Handle pool) {
+    Device *device = NULL;
+    TRY(device_at(location, allocation_type, &device));
+    return cuDeviceSetMemPool(device->ordinal, pool);
+}
+
 Status cuMemPoolCreate(Handle *handle, const PoolProperties *properties) {
     Device *device = NULL;
     REQUIRE(handle, ERROR_INVALID_VALUE);

@@ -1,5 +1,6 @@
 // The driver API: contexts, PTX compiled at run time, linking, libraries and entry points.
 // RUN: %cc %s %link-cuda -o %t && %on-both %t
+// ON-NVIDIA:
 #include "Inputs/expect.h"
 
 #include <cuda.h>
@@ -205,6 +206,42 @@ static void entry_points(void) {
     EXPECT(cuGetErrorName((CUresult)12345, &name), CUDA_ERROR_INVALID_VALUE);
 }
 
+static void count_call(void *calls) {
+    ++*(int *)calls;
+}
+
+// The driver API has structures of its own for copies and kernel nodes.
+static void graphs(void) {
+    CUcontext context;
+    CUmodule module;
+    CUdeviceptr cell;
+    CUgraph graph;
+    CUgraphNode kernel, copy, host;
+    CUgraphExec executable;
+    CUDA_MEMCPY3D read;
+    unsigned char small = 5;
+    int result = 0, calls = 0;
+    void *parameters[] = {&small, &cell};
+    CUgraphNodeParams launch = {.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = {NULL, 1, 1, 1, 1, 1, 1, 0, parameters}};
+    OK(cuCtxGetCurrent(&context));
+    OK(cuModuleLoadData(&module, adds_base));
+    OK(cuModuleGetFunction(&launch.kernel.func, module, "put"));
+    OK(cuMemAlloc(&cell, 4));
+    CUDA_MEMCPY3D download = {.srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = cell,
+                              .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = &result,
+                              .WidthInBytes = 4, .Height = 1, .Depth = 1};
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddNode(&kernel, graph, NULL, NULL, 0, &launch));
+    OK(cuGraphAddMemcpyNode(&copy, graph, &kernel, 1, &download, context));
+    OK(cuGraphAddHostNode(&host, graph, &copy, 1, &(CUDA_HOST_NODE_PARAMS){count_call, &calls}));
+    OK(cuGraphMemcpyNodeGetParams(copy, &read));
+    TRUE(read.srcDevice == cell && read.dstHost == &result && read.dstMemoryType == CU_MEMORYTYPE_HOST);
+    OK(cuGraphInstantiate(&executable, graph, 0));
+    OK(cuGraphLaunch(executable, 0));
+    OK(cuCtxSynchronize());
+    TRUE(result == 105 && calls == 1);
+}
+
 int main(void) {
     contexts();
     wide_sets();
@@ -212,6 +249,7 @@ int main(void) {
     bad_modules();
     linking();
     libraries();
+    graphs();
     entry_points();
     return finish();
 }

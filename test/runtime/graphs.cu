@@ -133,6 +133,23 @@ static void captured_allocation() {
     EXPECT(read_back(cells), 0x02020202);
 }
 
+// A wait adds to what the next node depends on, even where one of those follows another.
+static void edges_of_a_join() {
+    cudaGraph_t graph;
+    size_t edges;
+    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
+    OK(cudaMemsetAsync(cells, 0, 4, origin));
+    OK(cudaEventRecord(forked, origin));
+    OK(cudaStreamWaitEvent(side, forked));
+    OK(cudaMemsetAsync(cells, 1, 4, side));
+    OK(cudaEventRecord(joined, side));
+    OK(cudaStreamWaitEvent(origin, joined));
+    OK(cudaMemsetAsync(cells, 2, 4, origin));
+    OK(cudaStreamEndCapture(origin, &graph));
+    OK(cudaGraphGetEdges(graph, nullptr, nullptr, nullptr, &edges));
+    EXPECT(edges, 3);
+}
+
 #define BREAKS_CAPTURE(call, error)                                                                          \
     do {                                                                                                     \
         OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));                                     \
@@ -152,6 +169,10 @@ static void capture_rules() {
     BREAKS_CAPTURE(cudaDeviceSynchronize(), cudaErrorStreamCaptureUnsupported);
     BREAKS_CAPTURE(cudaMalloc(&memory, 4), cudaErrorStreamCaptureUnsupported);
     BREAKS_CAPTURE(cudaFree(nullptr), cudaErrorStreamCaptureUnsupported);
+    cudaGraphExec_t empty;
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphInstantiate(&empty, graph));
+    BREAKS_CAPTURE(cudaGraphLaunch(empty, origin), cudaErrorStreamCaptureUnsupported);
     BREAKS_CAPTURE(cudaMemcpy(cells, &graph, 4, cudaMemcpyHostToDevice), cudaErrorStreamCaptureImplicit);
     BREAKS_CAPTURE((cudaEventRecord(forked, origin), cudaEventQuery(forked)), cudaErrorCapturedEvent);
     FAILS(cudaEventQuery(forked), cudaErrorInvalidValue);
@@ -177,6 +198,7 @@ int main() {
     capture_and_update();
     explicit_nodes();
     captured_allocation();
+    edges_of_a_join();
     capture_rules();
     return finish();
 }

@@ -156,6 +156,13 @@ static void stream_ordered_memory() {
 
     cudaMemPoolProps properties = {cudaMemAllocationTypePinned, cudaMemHandleTypeNone, {cudaMemLocationTypeDevice, 0}};
     OK(cudaMemPoolCreate(&pool, &properties));
+#if CUDART_VERSION >= 13000
+    cudaMemPool_t current, original;
+    OK(cudaMemGetDefaultMemPool(&original, &own, cudaMemAllocationTypePinned));
+    OK(cudaMemSetMemPool(&own, cudaMemAllocationTypePinned, pool));
+    OK(cudaMemGetMemPool(&current, &own, cudaMemAllocationTypePinned));
+    TRUE(current == pool && original != pool);
+#endif
     OK(cudaMallocFromPoolAsync(&first, 100, pool, stream));
     OK(cudaMemPoolDestroy(pool));
     OK(cudaFreeAsync(first, stream));

@@ -105,8 +105,7 @@ static void stale_handles(const char *path) {
 }
 
 int main(int argc, char **argv) {
-    if (!is_simulated())
-        return finish();
+    EXPECT(argc, 6);
     CUcontext context;
     CUmodule module;
     OK(cuInit(0));

@@ -85,8 +85,6 @@ template <class Work> static void stays_flat(const char *what, int rounds, Work 
 }
 
 int main(int, char **argv) {
-    if (!is_simulated())
-        return finish();
     int rounds = 10000, result;
     OK(cudaStreamCreate(&stream));
     launches_neither_wait_nor_allocate();

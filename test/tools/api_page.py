@@ -41,15 +41,18 @@ TOPICS = {
 STATES = ["Supported", "Hint", "Not supported"]
 
 
+def read_rows(tables: list[str]) -> list[tuple[str, str]]:
+    """Gives each function's name and implementation."""
+    text = "".join((ROOT / f"runtime_stub/api/{table}.def").read_text() for table in tables)
+    return re.findall(r"^API\((\w+), \w+, \w+, (\w+)\)", text, re.MULTILINE)
+
+
 def read_states(tables: list[str]) -> dict[str, str]:
-    rows = []
-    for table in tables:
-        text = (ROOT / f"runtime_stub/api/{table}.def").read_text()
-        rows += re.findall(r"^API\((\w+?)(?:_v(\d))?, \w+, \w+, (\w+)\)", text, re.MULTILINE)
-    return {
-        name: STATES[2 if implementation.startswith("unsupported") else implementation.startswith("hint_")]
-        for name, _, implementation in sorted(rows)
-    }
+    states = {}
+    for name, implementation in sorted(read_rows(tables)):
+        state = 2 if implementation.startswith("unsupported") else implementation.startswith("hint_")
+        states[re.sub(r"_v\d$", "", name)] = STATES[state]
+    return dict(sorted(states.items()))
 
 
 def main() -> None:
