@@ -87,7 +87,7 @@ static void rewrite_late(void *context, Value function, const Analyses *analyses
         split_addresses(&rewriter);
         fuse_indexing(&rewriter);
     }
-    guard_carries(&rewriter);
+    guard_faults(&rewriter);
     finish_rewrite(&rewriter);
 }
 

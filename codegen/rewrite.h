@@ -34,4 +34,4 @@ bool match_scaled(Value value, Value *factor, uint64_t *scale);
 
 void split_addresses(Rewriter *rewriter); // rewrite_addresses.c
 void fuse_indexing(Rewriter *rewriter);   // rewrite_indexing.c
-void guard_carries(Rewriter *rewriter);   // rewrite_carries.c
+void guard_faults(Rewriter *rewriter);    // rewrite_faults.c

@@ -118,6 +118,40 @@ FLOAT = [
     "and.b32 $X, $R, 0xcfffcfff",
 ]
 
+# The pieces that LLVM looks for when it forms AMD's permutes, dot products, medians, clamps and carries.
+IDIOMS = [
+    "and.b32 $R, $R, <0xff|0xff00|0xff0000|0xff000000|0xffff|0xffff0000|0xff00ff|0xffffff|31>",
+    "<shl.b|shr.u|shr.s>32 $R, $R, <8|16|24>",
+    "or.b32 $R, $R, $R",
+    "<add|sub>.u32 $R, $R, $r",
+    "mul.lo.u32 $R, $R, $r",
+    "<min|max>.<u|s>32 $R, $R, <$r|0|255|-128|127|65535>",
+    "<min|max|add|sub|mul.lo>.<u|s>16 $H, $H, $h",
+    "<shl.b|shr.u|shr.s>16 $H, $H, 8",
+    "bfe.<u|s>32 $R, $R, <0|8|16|24>, <8|16|24>",
+    "cvt.<u|s>64.<u|s>32 $W, $R",
+    "cvt.u32.u64 $R, $W",
+    "cvt.u16.u32 $H, $R",
+    "<add|sub|mul.lo>.u64 $W, $W, $w",
+    "<and|or|xor>.b64 $W, $W, <$W|0xffffffff|0xffffffff00000000>",
+    "<shl.b|shr.u|shr.s>64 $W, $W, <32|33|16|63>",
+    "<add|sub>.cc.u64 $W, $W, $w; <addc|subc>.u64 $W, $w, 0",
+    "<add|sub>.cc.u32 $R, $R, $r; <addc|subc>.cc.u32 $R, $R, <0|$r>; <addc|subc>.u32 $R, $r, 0",
+    "selp.b32 $R, <1|-1|$r>, 0, $P",
+    "selp.b64 $W, <1|-1|$w>, 0, $P",
+    "setp.<lt|gt|eq|ge>.<u|s>32 $P, $R, $r",
+    "setp.<lt|gt|eq|ge>.<u|s>64 $P, $W, $w",
+    "mov.b32 %t0, $R; mov.b32 %t1, $r; setp.<lt|ge>.<u|s>32 $P, %t0, %t1; selp.b32 $R, %t0, %t1, $P",
+    "<min|max>.f32 $F, $F, <$f|0f00000000|0f3F800000>",
+    "<min|max>.f64 $D, $D, <$d|0d0000000000000000|0d3FF0000000000000>",
+    "<add|sub|mul>.rn.f32 $F, $F, <$f|0f40000000|0f3F000000|0f00000000>",
+    "<neg|abs>.f32 $F, $F",
+    "setp.<lt|gt|leu|geu|eq|neu>.f32 $P, $F, $f",
+    "selp.f32 $F, $F, $f, $P",
+    "cvt.rn.f32.u32 $F, $R",
+    "cvt.rn.f16.f32 %s0, $F; cvt.f32.f16 $F, %s0",
+]
+
 # On one address. `$A` is the address, `$S` its state space or nothing; the number is the alignment.
 MEMORY = [
     (1, "ld$S.<u|s>8 <$R|$H|$W>, [$A]"),
