@@ -50,7 +50,7 @@ void context_reset(Context *context);
 
 // The thread's context. The runtime API falls back to the primary context of device 0, and revives one that
 // was reset.
-Status context_current(Context **context);
+Status context_current(Context **result);
 // The same, inside an API function whose table row asks for a context.
 Context *context_of_call(void);
 // Makes `device`'s primary context active on the runtime API's behalf.

@@ -54,9 +54,11 @@ Status graph_plan_allocation(Graph *graph, Handles dependencies, Device *device,
 Status graph_plan_free(const Graph *graph, const char *address, Command *command) {
     const Allocation *allocation = memory_find(address);
     REQUIRE(allocation && allocation->base == address && allocation->graphs, ERROR_INVALID_VALUE);
-    for (size_t index = graph->nodes.count;
-         index-- > 0 && memory_of(graph_node(graph, index), COMMAND_ALLOCATE) != allocation;)
+    for (size_t index = graph->nodes.count; index-- > 0;) {
+        if (memory_of(graph_node(graph, index), COMMAND_ALLOCATE) == allocation)
+            break;
         REQUIRE(memory_of(graph_node(graph, index), COMMAND_FREE) != allocation, ERROR_INVALID_VALUE);
+    }
     *command = (Command){COMMAND_FREE, .subject = allocation->object.handle};
     return SUCCESS;
 }

@@ -23,7 +23,7 @@ typedef struct AllocationParameters {
     char *address; // the result
 } AllocationParameters;
 
-Status add_allocation_node(Handle *node, Handle graph, const Handle *dependencies, size_t count,
+Status add_allocation_node(Handle *node, Handle handle, const Handle *dependencies, size_t count,
                            AllocationParameters *parameters);
-Status add_free_node(Handle *node, Handle graph, const Handle *dependencies, size_t count,
+Status add_free_node(Handle *node, Handle handle, const Handle *dependencies, size_t count,
                      const char *address);
