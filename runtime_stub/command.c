@@ -86,7 +86,7 @@ void command_keep(Command *copy, const Command *command) {
     if (copy->kind == COMMAND_LAUNCH)
         keep_parameters(&copy->launch);
     if (copy->kind == COMMAND_COPY)
-        copy->copy.reads_in_order = true;
+        copy->copy.is_deferred = true;
     if (copy->kind == COMMAND_GRAPH)
         copy->subject = graph_clone(object_find(command->subject, &graph_kind))->object.handle;
 }

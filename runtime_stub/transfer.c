@@ -7,6 +7,7 @@
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // One side of a copy, with its pointer as a device sees it unless it is pageable.
@@ -72,13 +73,37 @@ static void merge_dimensions(Pitched *to, Pitched *from, Extent *extent) {
         *extent = (Extent){extent->width * extent->height, 1, extent->depth};
 }
 
+typedef struct HostCopy {
+    Side to, from;
+    Extent extent;
+} HostCopy;
+
+static void move_rows(const HostCopy *copy) {
+    for (size_t slice = 0; slice < copy->extent.depth; slice++)
+        for (size_t row = 0; row < copy->extent.height; row++)
+            memmove(copy->to.on_host + offset_in(&copy->to, row, slice),
+                    copy->from.on_host + offset_in(&copy->from, row, slice), copy->extent.width);
+}
+
 static void copy_on_host(Side to, Side from, Extent extent) {
     stub_unlock();
-    for (size_t slice = 0; slice < extent.depth; slice++)
-        for (size_t row = 0; row < extent.height; row++)
-            memmove(to.on_host + offset_in(&to, row, slice), from.on_host + offset_in(&from, row, slice),
-                    extent.width);
+    move_rows(&(HostCopy){to, from, extent});
     stub_lock();
+}
+
+static void run_deferred(Handle unused, Status status, void *copy) {
+    (void)unused;
+    if (!status)
+        move_rows(copy);
+    free(copy);
+}
+
+static Status defer_on_host(Queue *queue, Side to, Side from, Extent extent) {
+    HostCopy *copy = duplicate(&(HostCopy){to, from, extent}, sizeof *copy);
+    Status status = queue_call_host(queue, (HostCall){.callback = run_deferred, .data = copy});
+    if (status)
+        free(copy);
+    return status;
 }
 
 static hsa_agent_t agent_of(const Side *side) {
@@ -133,30 +158,34 @@ static Status finish_arrival(Arrival *arrival) {
     return status;
 }
 
-// The host unpacks each arrival while the device sends the next.
+// The host unpacks each arrival while the device sends the next. A deferred copy has no `arrival`.
 static Status copy_piece(Context *context, Queue *queue, Side to, Side from, Extent extent,
                          Arrival *arrival) {
     Staging *staging = NULL;
     TRY(staging_take(queue, extent.width * extent.height * extent.depth, &staging));
     Side staged = staged_side(staging, extent);
     Status status = SUCCESS;
-    if (from.is_pageable)
+    if (!from.is_pageable)
+        status = copy_on_device(context, queue, staged, from, extent);
+    else if (arrival)
         copy_on_host(staged, from, extent);
     else
-        status = copy_on_device(context, queue, staged, from, extent);
-    if (!status && to.is_pageable) {
+        status = defer_on_host(queue, staged, from, extent);
+    if (!status && to.is_pageable && arrival) {
         Arrival next = {staging, queue_tail(queue), to, extent};
         status = finish_arrival(arrival);
         *arrival = next;
         return status;
     }
     if (!status)
-        status = copy_on_device(context, queue, to, staged, extent);
+        status = to.is_pageable ? defer_on_host(queue, to, staged, extent)
+                                : copy_on_device(context, queue, to, staged, extent);
     staging_give_back(staging, queue_tail(queue));
     return status;
 }
 
-static Status copy_staged(Context *context, Queue *queue, Side to, Side from, Extent extent) {
+static Status copy_staged(Context *context, Queue *queue, Side to, Side from, Extent extent,
+                          bool is_deferred) {
     Extent most = {MIN(extent.width, MAX_STAGING_BYTES), 1, 1};
     most.height = MIN(extent.height, MAX_STAGING_BYTES / most.width);
     most.depth = MAX_STAGING_BYTES / (most.width * most.height);
@@ -168,7 +197,7 @@ static Status copy_staged(Context *context, Queue *queue, Side to, Side from, Ex
                 Extent piece = {MIN(most.width, extent.width - byte), MIN(most.height, extent.height - row),
                                 MIN(most.depth, extent.depth - slice)};
                 status = copy_piece(context, queue, side_from(to, byte, row, slice),
-                                    side_from(from, byte, row, slice), piece, &arrival);
+                                    side_from(from, byte, row, slice), piece, is_deferred ? NULL : &arrival);
             }
     Status last = finish_arrival(&arrival);
     return status ? status : last;
@@ -182,15 +211,17 @@ Status copy_run(Context *context, Queue *queue, const Copy *copy) {
     merge_dimensions(&to.region, &from.region, &extent);
     bool has_pageable = to.is_pageable || from.is_pageable;
     if (to.on_host && from.on_host && (has_pageable || copy->is_synchronous)) {
+        if (copy->is_deferred)
+            return defer_on_host(queue, to, from, extent);
         TRY(ticket_wait(queue_tail(queue)));
         copy_on_host(to, from, extent);
         return SUCCESS;
     }
     // A host function that is still to run may be what writes the source.
-    if (from.is_pageable && (copy->is_synchronous || copy->reads_in_order))
+    if (from.is_pageable && copy->is_synchronous)
         TRY(ticket_wait(queue_tail(queue)));
     if (has_pageable || (to.device && from.device && !(to.is_reachable && from.is_reachable)))
-        return copy_staged(context, queue, to, from, extent);
+        return copy_staged(context, queue, to, from, extent, copy->is_deferred);
     return copy_on_device(context, queue, to, from, extent);
 }
 

@@ -16,8 +16,7 @@ typedef struct Copy {
     Pitched to, from;
     Extent extent;
     bool is_synchronous; // the caller will wait, so the host may do the work
-    bool reads_in_order; // a pageable source is read when the queue gets there, as a graph's is, and not at
-                         // once
+    bool is_deferred;    // pageable memory is used when the queue gets there, as a graph needs
 } Copy;
 
 typedef struct Fill {
@@ -34,7 +33,7 @@ static inline bool extent_is_empty(Extent extent) {
 // Refuses a region that leaves its allocation, or that is in none though it must be.
 Status region_check(Pitched region, Extent extent, bool must_be_known);
 
-// These submit to `queue`. A copy to pageable memory has finished on return; one from there has read its
-// source.
+// These submit to `queue`. Unless it is deferred, a copy to pageable memory has finished on return, and one
+// from there has read its source.
 Status copy_run(Context *context, Queue *queue, const Copy *copy);
 Status fill_run(Context *context, Queue *queue, const Fill *fill);

@@ -55,18 +55,25 @@ DIRECTED_COPY(cuMemcpyHtoD, HOST_TO_DEVICE)
 DIRECTED_COPY(cuMemcpyDtoH, DEVICE_TO_HOST)
 DIRECTED_COPY(cuMemcpyDtoD, DEVICE_TO_DEVICE)
 
-// A pageable source is read in the stream's order and before the call returns, which suits any attributes.
+typedef struct CopyAttributes {
+    enum { SOURCE_IN_STREAM_ORDER = 1 } source_access; // or else it may be read during the call
+    Location location_hints[2];
+    unsigned flags;
+} CopyAttributes;
+
 Status cuMemcpyBatchAsync(char *const *to, char *const *from, const size_t *sizes, size_t count,
-                          const void *attributes, const size_t *first_copies, size_t attribute_count,
-                          size_t *failed, Handle stream) {
+                          const CopyAttributes *attributes, const size_t *first_copies,
+                          size_t attribute_count, size_t *failed, Handle stream) {
     GIVE(failed, SIZE_MAX);
     REQUIRE(to && from && sizes && count && attributes && first_copies && attribute_count,
             ERROR_INVALID_VALUE);
-    for (size_t index = 0; index < count; index++) {
+    for (size_t index = 0, group = 0; index < count; index++) {
+        while (group + 1 < attribute_count && first_copies[group + 1] <= index)
+            group++;
         Command command;
         GIVE(failed, index);
         TRY(describe_copy(&command, to[index], from[index], sizes[index], DIRECTION_INFERRED));
-        command.copy.reads_in_order = true;
+        command.copy.is_deferred = attributes[group].source_access == SOURCE_IN_STREAM_ORDER;
         TRY(submit_transfer(&command, stream));
     }
     GIVE(failed, SIZE_MAX);
@@ -74,8 +81,8 @@ Status cuMemcpyBatchAsync(char *const *to, char *const *from, const size_t *size
 }
 
 Status cuMemcpyBatchAsync_v2(char *const *to, char *const *from, const size_t *sizes, size_t count,
-                             const void *attributes, const size_t *first_copies, size_t attribute_count,
-                             Handle stream) {
+                             const CopyAttributes *attributes, const size_t *first_copies,
+                             size_t attribute_count, Handle stream) {
     return cuMemcpyBatchAsync(to, from, sizes, count, attributes, first_copies, attribute_count, NULL,
                               stream);
 }

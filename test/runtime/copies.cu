@@ -97,6 +97,19 @@ static void large_copies() {
     OK(cudaGetDeviceCount(&last));
     OK(cudaMemcpyPeer(other, last - 1, memory, 0, size));
     TRUE(holds(other, wanted));
+    cudaGraph_t graph;
+    cudaGraphNode_t up, down;
+    cudaGraphExec_t executable;
+    Bytes returned(size);
+    std::reverse(wanted.begin(), wanted.end());
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddMemcpyNode1D(&up, graph, nullptr, 0, memory, wanted.data(), size, cudaMemcpyHostToDevice));
+    OK(cudaGraphAddMemcpyNode1D(&down, graph, &up, 1, returned.data(), memory, size, cudaMemcpyDeviceToHost));
+    OK(cudaGraphInstantiate(&executable, graph));
+    OK(cudaGraphLaunch(executable, 0));
+    OK(cudaDeviceSynchronize());
+    TRUE(returned == wanted);
+
     Bytes rows(5 << 20);
     OK(cudaMemcpy2D(rows.data(), 1 << 20, memory, 2 << 20, 1 << 20, 5, cudaMemcpyDeviceToHost));
     TRUE(!memcmp(&rows[4 << 20], &wanted[8 << 20], 1 << 20) && !memcmp(&rows[1 << 20], &wanted[2 << 20], 1 << 20));

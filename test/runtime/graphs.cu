@@ -133,6 +133,26 @@ static void captured_allocation() {
     EXPECT(read_back(cells), 0x02020202);
 }
 
+// The launch returns at once, and each node uses the program's memory when its turn comes.
+static void pageable_copies() {
+    static int values[3];
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    OK(cudaStreamBeginCapture(origin, cudaStreamCaptureModeGlobal));
+    OK(cudaMemcpyAsync(cells, values, 4, cudaMemcpyHostToDevice, origin));
+    scale_add<<<1, 1, 0, origin>>>(cells, cells, 2);
+    OK(cudaMemcpyAsync(values + 1, cells, 4, cudaMemcpyDeviceToHost, origin));
+    OK(cudaMemcpyAsync(values + 2, values + 1, 4, cudaMemcpyHostToHost, origin));
+    OK(cudaStreamEndCapture(origin, &graph));
+    OK(cudaGraphInstantiate(&executable, graph));
+    Gate gate(origin);
+    OK(cudaGraphLaunch(executable, origin));
+    values[0] = 5;
+    gate.open();
+    OK(cudaStreamSynchronize(origin));
+    EXPECT(values[2], 15);
+}
+
 // A wait adds to what the next node depends on, even where one of those follows another.
 static void edges_of_a_join() {
     cudaGraph_t graph;
@@ -200,5 +220,6 @@ int main() {
     captured_allocation();
     edges_of_a_join();
     capture_rules();
+    pageable_copies();
     return finish();
 }
