@@ -71,7 +71,7 @@ const char *const skipped_passes[] = {
     "stack-coloring",
 };
 
-// These clear a table of all physical registers for each block, and save little unless registers are short.
+// These clear a table of all physical registers for each block, and save little in most kernels.
 const char *const passes_for_few_blocks[] = {"livevars", "si-opt-vgpr-liverange"};
 const size_t MANY_BLOCKS = 128;
 
@@ -151,7 +151,7 @@ class FilteringPassManager : public legacy::PassManager {
 
     bool skips(StringRef name) const {
         return is_contained(skipped_passes, name) || (name == "early-machinelicm" && job.keeps_invariants) ||
-               (has_many_blocks && !job.needs_registers && is_contained(passes_for_few_blocks, name));
+               (has_many_blocks && !job.needs_liveness && is_contained(passes_for_few_blocks, name));
     }
 
   public:

@@ -20,7 +20,7 @@ typedef struct BackEndJob {
     void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
     void *context;
     bool keeps_invariants; // inside their loops
-    bool needs_registers;  // an earlier build ran out of them
+    bool needs_liveness;   // registers are short, or there are multiply-adds to pair
     bool spilled;          // set if a kernel ran out of registers
 } BackEndJob;
 

@@ -44,9 +44,9 @@ static bool is_packable(const Operation *op) {
            (op->opcode == OP_fma || op->opcode == OP_add || op->opcode == OP_sub || op->opcode == OP_mul);
 }
 
-// LLVM's search for packed operations is slow, and finds little unless a block is rich in f32 arithmetic.
+// Whether a block is rich in f32 arithmetic. If none is, the slow passes that pack or pair it find little.
 static bool is_worth_packing(const Emitter *e) {
-    for (uint32_t f = 0; target_can(e->target, CAN_PACKED_F32) && f < e->module->functions.count; f++)
+    for (uint32_t f = 0; f < e->module->functions.count; f++)
         FOR_EACH (block, e->unit->functions[f].cfg.blocks) {
             uint32_t packable = 0;
             for (uint32_t i = block->first; i < block->end; i++)
@@ -70,7 +70,8 @@ static const char *middle_end(const Emitter *e) {
         e->arena,
         "%sfunction(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
         "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer%s)",
-        has_calls ? inlining : "", is_worth_packing(e) ? ",slp-vectorizer" : "");
+        has_calls ? inlining : "",
+        target_can(e->target, CAN_PACKED_F32) && is_worth_packing(e) ? ",slp-vectorizer" : "");
 }
 
 void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
@@ -95,7 +96,7 @@ Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileTyp
     BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
-    job.needs_registers = e->spilled;
+    job.needs_liveness = e->spilled || (e->unit && is_worth_packing(e));
     LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, &job);
     e->spilled = job.spilled;
     size_t size = LLVMGetBufferSize(buffer);

@@ -21,9 +21,9 @@ config.excludes = ["Inputs", "tools"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 # RUN lines are bash. Each test starts with an empty compilation cache of its own.
-config.test_format = lit.formats.ShTest(
-    execute_external=True, preamble_commands=["rm -rf %t.cache; export XDG_CACHE_HOME=%t.cache"]
-)
+# With a preamble, lit would pass a file that has no RUN line, so that is checked here.
+preamble = "grep -q 'RUN[:]' %s && rm -rf %t.cache && export XDG_CACHE_HOME=%t.cache"
+config.test_format = lit.formats.ShTest(execute_external=True, preamble_commands=[preamble])
 
 tool_folders = [build / "bin", toolchain / "bin", toolchain / "libexec/llvm"]
 config.environment["PATH"] = os.pathsep.join([*map(str, tool_folders), config.environment["PATH"]])
