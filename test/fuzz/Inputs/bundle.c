@@ -8,7 +8,7 @@
 // msgpack-c asks for as many elements as an array claims, touches only those that are there, and takes a
 // refusal as an error.
 const char *__asan_default_options(void) {
-    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+    return "allocator_may_return_null=1:max_allocation_size_mb=64";
 }
 
 static void read_code_object(const void *image, size_t size) {
