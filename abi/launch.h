@@ -71,8 +71,14 @@ typedef struct KernelNote {
 // The symbol of a managed variable is a pointer that the stub sets at load. Its initial bytes are at the
 // symbol with this suffix.
 #define MANAGED_SUFFIX ".managed"
-// The symbol of a texture or surface reference holds the 64-bit handle of the object bound to it.
-enum { VARIABLE_MANAGED = 1, VARIABLE_TEXTURE = 2, VARIABLE_SURFACE = 3, VARIABLE_CONSTANT = 4 };
+// The symbol of a texture, surface or sampler reference is a TextureDescriptor (texture.h).
+enum {
+    VARIABLE_MANAGED = 1,
+    VARIABLE_TEXTURE = 2,
+    VARIABLE_SURFACE = 3,
+    VARIABLE_CONSTANT = 4,
+    VARIABLE_SAMPLER = 5
+};
 
 // Ordinary variables have no note.
 typedef struct VariableNote {

@@ -32,14 +32,15 @@ set_source_files_properties(
 find_package(Python 3.10 REQUIRED)
 find_program(OBJECT_COPIER llvm-objcopy HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 file(GLOB service_sources CONFIGURE_DEPENDS services/*.c)
+file(GLOB service_headers CONFIGURE_DEPENDS services/*.h)
 set(service_code ${CMAKE_CURRENT_BINARY_DIR}/service_code.def)
 set(targets ${PROJECT_SOURCE_DIR}/ir/targets.c)
 add_custom_command(
   OUTPUT ${service_code}
   COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/services/precompile.py --targets ${targets} --objcopy
           ${OBJECT_COPIER} --output ${service_code} --sources ${service_sources} -- ${device_compiler}
-  DEPENDS services/precompile.py services/launch_block.h ${service_sources} ${targets} ../abi/heap.h ../abi/launch.h
-          ../abi/output.h
+  DEPENDS services/precompile.py ${service_headers} ${service_sources} ${targets} ../abi/heap.h ../abi/launch.h
+          ../abi/output.h ../abi/texel.h ../abi/texture.h
   COMMENT "Building the device services for every family of processors"
   VERBATIM)
 set_source_files_properties(services.c PROPERTIES OBJECT_DEPENDS ${service_code}

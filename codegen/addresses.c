@@ -109,8 +109,9 @@ Value symbol_address(Emitter *e, const Operand *operand) {
     if (in_frame && e->raw_offsets)
         return constant_i64(e, e->function.facts->offsets[operand->index] + (uint64_t)operand->value);
     Value pointer = symbol_pointer(e, operand);
-    if (operand->kind == OPERAND_VARIABLE &&
-        type_info[e->module->variables.items[operand->index].type].kind == KIND_OPAQUE)
+    // A parameter of a texture's or surface's type holds a handle.
+    if (operand->kind == OPERAND_LOCAL &&
+        type_info[e->function.source->variables.items[operand->index].type].kind == KIND_OPAQUE)
         return build_load(e, e->i64, pointer, 8);
     return build_add_by(e, pointer_bits(e, pointer), (uint64_t)operand->value);
 }

@@ -103,6 +103,11 @@ void emit_integer_atomic(Emitter *e) {
                                   : update_anywhere(e, op, pointer, value));
 }
 
+void reduce_on_device(Emitter *e, Value pointer, Value value, bool is_signed) {
+    __auto_type row = FIND_ROW(e->op, integer_operations);
+    build_update(e, is_signed ? row->signed_op : row->unsigned_op, pointer, value, true);
+}
+
 void emit_compare_and_swap(Emitter *e) {
     Value pointer = atomic_address(e), expected = read_operand(e, 2), wanted = read_operand(e, 3);
     write_old(e, LLVMBuildExtractValue(e->builder, build_swap(e, pointer, expected, wanted), 0, ""));

@@ -183,7 +183,7 @@ void emit_convert_to_halves(Emitter *e) {
 
 // AMD's conversions to 32 bits saturate and give 0 for NaN, as PTX's do, but LLVM 22 surrounds them with six
 // more instructions for fptosi.sat. A plain conversion of a hidden value can only become the instruction.
-static Value truncate_to_word(Emitter *e, Value value, bool is_signed) {
+Value truncate_to_word(Emitter *e, Value value, bool is_signed) {
     Value word =
         LLVMBuildCast(e->builder, is_signed ? LLVMFPToSI : LLVMFPToUI, hide_value(e, value), e->i32, "");
     return LLVMBuildFreeze(e->builder, word, "");

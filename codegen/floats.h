@@ -124,6 +124,11 @@ Value encode_small(Emitter *e, Value value, const SmallFormat *format, Value ran
 // `position` on. Gives a vector of their values, as f16 (emit_convert_small.c).
 Value decode_small(Emitter *e, Value words, unsigned position, Type small);
 
+// ---- Conversion (emit_convert.c)
+
+// A scalar as a 32-bit integer. It saturates, and NaN gives 0.
+Value truncate_to_word(Emitter *e, Value value, bool is_signed);
+
 // ---- Comparison (emit_compare.c)
 
 // The instruction's .eq, .lo or the like, for integers.

@@ -48,16 +48,17 @@ static const char *overwritten_registers(Emitter *e, const MachineCode *code, bo
     return list;
 }
 
-static Value define_service(Emitter *e, const char *name, LLVMTypeRef type, const BuiltIn *service) {
-    const MachineCode *code = find_code(e->target->processor, service->library_function);
-    const char *constraints = overwritten_registers(e, code, service->service != SERVICE_ASSERT);
+static Value define_service(Emitter *e, const char *name, LLVMTypeRef type, const char *source,
+                            Effect effect) {
+    const MachineCode *code = find_code(e->target->processor, source);
+    const char *constraints = overwritten_registers(e, code, effect != ENDS_KERNEL);
     Value function = LLVMAddFunction(e->llvm, name, type);
     LLVMSetLinkage(function, LLVMInternalLinkage);
     static const char *const attributes[] = {"naked", "noinline", "convergent", "nounwind", "norecurse"};
     for (size_t i = 0; i < COUNT_OF(attributes); i++)
         add_attribute(e, function, attributes[i], NULL);
     // The kernel's loads then stay scalar, and may move past the call.
-    if (service->service != SERVICE_HEAP)
+    if (effect != WRITES_MEMORY)
         LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                 numbered_attribute(e, "memory", WRITES_ONLY_ITS_OWN));
     LLVMBuilderRef callers = e->builder;
@@ -70,14 +71,22 @@ static Value define_service(Emitter *e, const char *name, LLVMTypeRef type, cons
     return function;
 }
 
-Value call_service(Emitter *e, const BuiltIn *service, LLVMTypeRef result, const Value *arguments,
-                   size_t count) {
-    e->services |= service->service;
+Value call_precompiled(Emitter *e, const char *source, Effect effect, LLVMTypeRef result,
+                       const Value *arguments, size_t count) {
     // No PTX name holds a dot.
-    const char *name = arena_format(e->arena, "%s.service", service->library_function);
+    const char *name = arena_format(e->arena, "%s.service", source);
     LLVMTypeRef type = signature_of(result, arguments, count);
     Value function = LLVMGetNamedFunction(e->llvm, name);
     if (!function)
-        function = define_service(e, name, type, service);
+        function = define_service(e, name, type, source, effect);
     return LLVMBuildCall2(e->builder, type, function, (Value *)arguments, (unsigned)count, "");
+}
+
+Value call_service(Emitter *e, const BuiltIn *service, LLVMTypeRef result, const Value *arguments,
+                   size_t count) {
+    e->services |= service->service;
+    Effect effect = service->service == SERVICE_HEAP     ? WRITES_MEMORY
+                    : service->service == SERVICE_ASSERT ? ENDS_KERNEL
+                                                         : KEEPS_MEMORY;
+    return call_precompiled(e, service->library_function, effect, result, arguments, count);
 }

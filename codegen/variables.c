@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "abi/launch.h"
-#include "codegen/emitter.h"
+#include "codegen/texture.h"
 
 // Named as a C identifier, so that the linker marks its bounds.
 #define CONSTANT_BANK "ptx2gcn_const"
@@ -97,7 +97,10 @@ static Value add_global(Emitter *e, const Variable *variable, const char *name, 
 }
 
 static Value declare_variable(Emitter *e, const Variable *variable) {
-    if (variable->is_managed || is_opaque(variable))
+    if (is_opaque(variable))
+        return add_global(e, variable, variable->name, LLVMArrayType2(e->i8, sizeof(TextureDescriptor)),
+                          _Alignof(TextureDescriptor));
+    if (variable->is_managed)
         return add_global(e, variable, variable->name, e->i64, ADDRESS_BYTES);
     // Scalar loads read whole words.
     unsigned alignment = variable->alignment > 4 ? variable->alignment : 4;
@@ -112,11 +115,11 @@ static void define_variable(Emitter *e, const Variable *variable, Value global) 
             add_note(e, NOTE_VARIABLE, &note, sizeof note, variable->name);
         return;
     }
-    LLVMSetInitializer(global, constant_i64(e, 0));
-    VariableNote note = {.kind = variable->type == TYPE_surfref ? VARIABLE_SURFACE : VARIABLE_TEXTURE,
+    LLVMSetInitializer(global,
+                       variable->is_managed ? constant_i64(e, 0) : reference_initialiser(e, variable));
+    VariableNote note = {.kind = variable->is_managed ? VARIABLE_MANAGED : reference_kind(variable->type),
                          .alignment = variable->alignment};
     if (variable->is_managed) {
-        note.kind = VARIABLE_MANAGED;
         Value image = initialiser(e, variable, true);
         const char *name = arena_format(e->arena, "%s" MANAGED_SUFFIX, variable->name);
         LLVMSetInitializer(add_global(e, variable, name, LLVMTypeOf(image), variable->alignment), image);

@@ -161,7 +161,7 @@ dimensions:
 
 initialiser:
   expression                                { add_initial_value(parser, $1); }
-| NAME '=' expression                       { error_at(parser, $1, "expected a value, but found a named property"); }
+| NAME '=' expression                       { add_initial_property(parser, $1, $3); }
 | open_list '}'                             { close_initialiser_list(parser); }
 | open_list initialisers '}'                { close_initialiser_list(parser); }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "frontend/parser.h"
+#include "ir/samplers.h"
 
 static Variable *initialised(const Parser *parser) {
     return &parser->module->variables.items[parser->initialiser.variable];
@@ -38,9 +39,20 @@ static uint64_t next_item(Parser *parser, Token token) {
     return initialiser->starts[depth] + position * stride;
 }
 
+// A sampler's initialiser is a list of named properties.
+static bool is_sampler(const Parser *parser) {
+    return !parser->statement_failed && initialised(parser)->type == TYPE_samplerref;
+}
+
 void open_initialiser_list(Parser *parser, Token brace) {
     Initialiser *initialiser = &parser->initialiser;
-    if (initialiser->depth == parser->declaration.dimension_count)
+    if (is_sampler(parser) && !initialiser->depth) {
+        initialiser->depth++;
+        return;
+    }
+    if (is_sampler(parser))
+        error_at(parser, brace, "expected a property, but found '{'");
+    else if (initialiser->depth == parser->declaration.dimension_count)
         error_at(parser, brace, "expected a value, but found '{'");
     if (parser->statement_failed)
         return;
@@ -117,7 +129,37 @@ static void store_value(Parser *parser, const Term *value) {
 }
 
 void add_initial_value(Parser *parser, Term *value) {
-    store_value(parser, unwrap_term(value));
+    if (is_sampler(parser))
+        expected_term(parser, value, "a property");
+    else
+        store_value(parser, unwrap_term(value));
+    parser->term_count = 0;
+}
+
+static void store_property(Parser *parser, Token name, Token value) {
+    const SamplerProperty *property = sampler_properties;
+    while (property < sampler_properties + SAMPLER_PROPERTIES && !token_is(name, property->name))
+        property++;
+    if (property == sampler_properties + SAMPLER_PROPERTIES) {
+        error_at(parser, name, "a sampler has no property '%.*s'", SPELL(name));
+        return;
+    }
+    if (!parser->initialiser.size)
+        extend(parser, name, 0, SAMPLER_PROPERTIES);
+    for (unsigned number = 0; number < MAX_SAMPLER_VALUES; number++) {
+        if (property->values[number] && token_is(value, property->values[number])) {
+            parser->initialiser.bytes[property - sampler_properties] = (uint8_t)number;
+            return;
+        }
+    }
+    error_at(parser, value, "'%.*s' is not supported as a sampler's %s", SPELL(value), property->name);
+}
+
+void add_initial_property(Parser *parser, Token name, Term *value) {
+    if (is_sampler(parser))
+        store_property(parser, name, value->token);
+    else
+        error_at(parser, name, "expected a value, but found a named property");
     parser->term_count = 0;
 }
 

@@ -13,6 +13,9 @@ static unsigned item_count(const Term *term) {
 bool has_shape(const Pattern *pattern, Term *term) {
     if (term->operand.kind == OPERAND_PAIR && pattern->second)
         term = term->first;
+    // Only its braces tell tex's optional offset from the scalar that may follow it.
+    if (pattern->shape == SHAPE_VECTOR && pattern->is_optional && is_scalar(term))
+        return false;
     term = unwrap_term(term);
     unsigned count = item_count(term);
     switch (pattern->shape) {

@@ -260,6 +260,7 @@ void begin_initialiser(Parser *parser, Token name);
 void open_initialiser_list(Parser *parser, Token brace);
 void close_initialiser_list(Parser *parser);
 void add_initial_value(Parser *parser, Term *value);
+void add_initial_property(Parser *parser, Token name, Term *value);
 void end_initialiser(Parser *parser, Token name);
 
 // functions.c: headers, prototypes and aliases.

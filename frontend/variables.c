@@ -207,8 +207,8 @@ uint32_t declare_initialised(Parser *parser, Token name) {
         error_at(parser, name, "a .%s variable cannot have an initialiser", space_name(variable.space));
     else if (parser->linkage == LINKAGE_EXTERN)
         error_at(parser, name, "an .extern variable cannot have an initialiser");
-    else if (type_info[variable.type].kind == KIND_OPAQUE)
-        error_at(parser, name, "setting a .%s's properties in PTX is not supported; use a texture object",
+    else if (variable.type == TYPE_texref || variable.type == TYPE_surfref)
+        error_at(parser, name, "setting a .%s's properties in PTX is not supported; set them from the host",
                  type_info[variable.type].name);
     return add_variable(parser, name, &variable);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/printer.h"
+#include "ir/samplers.h"
 
 static const char *const linkage_prefixes[] = {
     [LINKAGE_INTERNAL] = "",       [LINKAGE_VISIBLE] = ".visible ", [LINKAGE_WEAK] = ".weak ",
@@ -43,6 +44,13 @@ static void print_relocation(const Printer *printer, const Relocation *relocatio
     if (relocation->target.value)
         fprintf(printer->stream, "+%" PRId64, relocation->target.value);
     put(printer, relocation->size == 1 ? ")" : "");
+}
+
+static void print_sampler(const Printer *printer, const Variable *variable) {
+    for (unsigned i = 0; i < SAMPLER_PROPERTIES; i++)
+        fprintf(printer->stream, "%s%s = %s", i ? ", " : " = {", sampler_properties[i].name,
+                sampler_properties[i].values[variable->initial[i]]);
+    put(printer, "}");
 }
 
 static void print_initialiser(const Printer *printer, const Variable *variable) {
@@ -154,7 +162,8 @@ static void print_variables(const Printer *printer, uint32_t declared_ahead) {
         put(printer, linkage_prefixes[variables[i].linkage]);
         print_declaration(printer, &variables[i], variables[i].name);
         if (variables[i].initial_size)
-            print_initialiser(printer, &variables[i]);
+            (variables[i].type == TYPE_samplerref ? print_sampler : print_initialiser)(printer,
+                                                                                       &variables[i]);
         put(printer, ";\n");
     }
 }

@@ -22,6 +22,7 @@ typedef struct Progress {
 
 typedef struct Services Services;
 typedef struct Stream Stream;
+typedef struct TextureSlot TextureSlot;
 
 struct Context {
     Object object;
@@ -38,6 +39,7 @@ struct Context {
     size_t limits[LIMIT_COUNT];
     int cache_preference; // a hint, kept to be read back
     Services *services;
+    TextureSlot *last_free_texture;
 };
 
 extern const ObjectKind context_kind;

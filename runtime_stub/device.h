@@ -17,6 +17,11 @@ enum {
     DEFAULT_SHARED_BYTES = 48 * 1024, // more takes an opt-in, as on NVIDIA
     BLOCKS_PER_COMPUTE_UNIT = 16,     // it has that many barriers
     TEXTURE_ALIGNMENT = 512,
+    // Of a texture over pitched memory.
+    TEXTURE_PITCH_ALIGNMENT = 32,
+    MAX_TEXTURE_PITCH = 2097120,
+    MAX_PITCHED_WIDTH = 131072,
+    MAX_PITCHED_HEIGHT = 65000,
     UUID_TEXT_BYTES = 41,
 };
 

@@ -3,6 +3,7 @@
 
 #include "runtime_stub/services.h"
 #include "runtime_stub/support.h"
+#include "runtime_stub/texture_reference.h"
 #include "runtime_stub/thread.h"
 
 #include <string.h>
@@ -178,6 +179,8 @@ static Status follow_cooperative_grids(Queue *queue) {
 Status launch_run(Queue *queue, const Function *function, const Launch *launch) {
     LaunchBlock block;
     uint32_t services = function->code->services;
+    if (function->module->references.count)
+        TRY(references_prepare(function->module, queue));
     if (services)
         TRY(services_prepare(function->context, queue, services, launch->is_cooperative, &block));
     if (launch->is_cooperative)

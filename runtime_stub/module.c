@@ -5,6 +5,7 @@
 #include "abi/launch.h"
 #include "runtime_stub/image.h"
 #include "runtime_stub/support.h"
+#include "runtime_stub/texture_reference.h"
 #include "runtime_stub/transfer.h"
 
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static void release_module(void *object) {
     for (size_t index = 0; module->variables && index < module->code.variable_count; index++)
         object_delete(module->variables[index]);
     managed_variables_free(module->own_managed);
+    references_release(module);
     if (module->executable.handle)
         hsa.executable_destroy(module->executable);
     if (module->reader.handle)
@@ -77,13 +79,6 @@ static ManagedVariable *find_managed(const Module *module, const char *name) {
     while (variable && strcmp(variable->name, name) != 0)
         variable = variable->next;
     return variable;
-}
-
-static Status copy_and_wait(Context *context, void *to, void *from, size_t size) {
-    Queue *queue = NULL;
-    TRY(queue_least_used(context->device, &queue));
-    TRY(copy_run(context, queue, &(Copy){.to.pointer = to, .from.pointer = from, .extent = {size, 1, 1}}));
-    return ticket_wait(queue_tail(queue));
 }
 
 static Status create_managed(Module *module, const CodeVariable *code, ManagedVariable **result) {
@@ -185,6 +180,9 @@ Status module_function(Module *module, const char *name, Function **function) {
 Status module_variable(const Module *module, const char *name, char **address, size_t *size) {
     const CodeVariable *code = code_object_variable(&module->code, name);
     REQUIRE(code, ERROR_NOT_FOUND);
+    REQUIRE(code->kind != VARIABLE_TEXTURE && code->kind != VARIABLE_SURFACE &&
+                code->kind != VARIABLE_SAMPLER,
+            ERROR_INVALID_VALUE);
     const ManagedVariable *managed = code->kind == VARIABLE_MANAGED ? find_managed(module, name) : NULL;
     char *found = managed ? managed->address : NULL;
     if (!managed)

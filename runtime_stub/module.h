@@ -38,6 +38,8 @@ struct Module {
     Function **functions;   // by kernel, made on first use
     Allocation **variables; // by variable
     ManagedVariable **managed, *own_managed;
+    Handles references; // the textures and surfaces that the program has asked for
+    Ticket references_written;
     Handle library; // that it is an instance of, or 0
 };
 

@@ -225,6 +225,14 @@ Status copy_run(Context *context, Queue *queue, const Copy *copy) {
     return copy_on_device(context, queue, to, from, extent);
 }
 
+Status copy_and_wait(Context *context, void *to, const void *from, size_t size) {
+    Queue *queue = NULL;
+    TRY(queue_least_used(context->device, &queue));
+    TRY(copy_run(context, queue,
+                 &(Copy){.to.pointer = to, .from.pointer = (char *)from, .extent = {size, 1, 1}}));
+    return ticket_wait(queue_tail(queue));
+}
+
 Status fill_run(Context *context, Queue *queue, const Fill *fill) {
     if (extent_is_empty(fill->extent))
         return SUCCESS;

@@ -37,3 +37,5 @@ Status region_check(Pitched region, Extent extent, bool must_be_known);
 // from there has read its source.
 Status copy_run(Context *context, Queue *queue, const Copy *copy);
 Status fill_run(Context *context, Queue *queue, const Fill *fill);
+// For the stub's own small copies, which follow no stream.
+Status copy_and_wait(Context *context, void *to, const void *from, size_t size);

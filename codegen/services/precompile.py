@@ -24,6 +24,8 @@ def resource(assembly: str, function: str, name: str) -> int:
 
 def rows(options: argparse.Namespace, target: str, folder: Path) -> Iterator[str]:
     compiler = [*options.compiler, f"-mcpu={target}", "-ffunction-sections", "-Wno-unused-command-line-argument"]
+    # Both would cost registers, which every caller pays for.
+    compiler += ["-fno-slp-vectorize", "-mllvm", "-disable-machine-licm"]
     source, listing, binary, code = (folder / name for name in ("all.c", "all.s", "all.o", "code"))
     source.write_text("".join(path.read_text() for path in options.sources))
     subprocess.run([*compiler, "-S", source, "-o", listing], check=True)

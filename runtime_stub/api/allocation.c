@@ -72,8 +72,7 @@ Status cuMemHostRegister(char *pointer, size_t size, unsigned flags) {
     return SUCCESS;
 }
 
-// Work in flight may still use the memory: that of its own device, or of any device if it is shared.
-static Status wait_for_users(const Allocation *allocation) {
+Status wait_for_users(const Allocation *allocation) {
     const Device *owner = is_on_host(allocation) || allocation->device->peers ? NULL : allocation->device;
     for (int ordinal = 0; ordinal < machine.count; ordinal++)
         if (!owner || owner == machine.visible[ordinal])

@@ -59,4 +59,8 @@ enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };
 Status launch_complete(Launch *launch, Context *context, void **extra);
 Status submit_launch(Launch launch, Handle handle, void **extra);
 
+// Work in flight may still use the memory: that of its own device, or of any device if it is shared.
+Status wait_for_users(const Allocation *allocation);
+
+Status cuDeviceGetAttribute(int *value, int attribute, int ordinal);
 Status cuEventRecord(Handle event, Handle stream);

@@ -1,6 +1,8 @@
 // Copies of one, two and three dimensions.
 #include "runtime_stub/api/copies.h"
 
+#include "runtime_stub/api/arrays.h"
+
 static bool touches_host(const Command *command) {
     if (command->kind == COMMAND_FILL)
         return is_on_host(memory_find(command->fill.to.pointer));
@@ -174,8 +176,10 @@ Status cudaMemcpyFromSymbol(char *to, const void *symbol, size_t size, size_t of
 
 static Status region_of(const CopyPlace *place, Extent extent, Pitched *region) {
     REQUIRE(place->type >= PLACE_HOST && place->type <= PLACE_UNIFIED, ERROR_INVALID_VALUE);
-    if (place->type == PLACE_ARRAY)
-        return unsupported_form("a copy to or from an array");
+    if (place->type == PLACE_ARRAY) {
+        FIND(const Array, array, place->array, array_kind, by_api(ERROR_INVALID_VALUE, ERROR_INVALID_HANDLE));
+        return array_region(array, (Extent){place->x, place->y, place->z}, extent, region);
+    }
     bool has_slices = extent.depth > 1 || place->z, has_rows = has_slices || extent.height > 1 || place->y;
     REQUIRE(!has_rows || (extent.width <= place->pitch && place->x <= place->pitch - extent.width),
             by_api(ERROR_INVALID_VALUE, ERROR_INVALID_PITCH_VALUE));
@@ -221,9 +225,11 @@ Status describe_runtime_copy(Command *command, const RuntimeCopy3D *copy) {
     REQUIRE(copy, ERROR_INVALID_VALUE);
     REQUIRE(copy->direction >= HOST_TO_HOST && copy->direction <= DIRECTION_INFERRED,
             ERROR_INVALID_MEMCPY_DIRECTION);
+    RuntimeCopy3D bytes = *copy;
+    TRY(count_in_bytes(&bytes));
     return describe_driver_copy(
-        command, &(DriverCopy3D){restated_place(&copy->from, copy->direction & DEVICE_TO_HOST),
-                                 restated_place(&copy->to, copy->direction & HOST_TO_DEVICE), copy->extent});
+        command, &(DriverCopy3D){restated_place(&bytes.from, bytes.direction & DEVICE_TO_HOST),
+                                 restated_place(&bytes.to, bytes.direction & HOST_TO_DEVICE), bytes.extent});
 }
 
 Status cuMemcpy3DAsync(const DriverCopy3D *copy, Handle stream) {
