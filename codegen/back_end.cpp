@@ -6,14 +6,14 @@
 #include <llvm/CodeGen/MachineFrameInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
-#include <llvm/CodeGen/TargetInstrInfo.h>
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Pass.h>
 #include <llvm/PassInfo.h>
 #include <llvm/Support/SmallVectorMemoryBuffer.h>
 #include <llvm/Target/TargetMachine.h>
+
+#include "codegen/back_end_guards.h"
 
 using namespace llvm;
 
@@ -119,32 +119,6 @@ class SpillDetector : public MachineFunctionPass {
     }
 };
 
-// LLVM 22 folds a 16-bit arithmetic shift by 8 into its user as a byte's extension to all 32 bits. The
-// hardware reads four bits of the amount, so 24 does the same and is left alone.
-class ByteShiftGuard : public MachineFunctionPass {
-    static inline char id;
-
-  public:
-    ByteShiftGuard() : MachineFunctionPass(id) {
-    }
-
-    void getAnalysisUsage(AnalysisUsage &usage) const override {
-        usage.setPreservesAll();
-        MachineFunctionPass::getAnalysisUsage(usage);
-    }
-
-    bool runOnMachineFunction(MachineFunction &function) override {
-        const TargetInstrInfo *names = function.getSubtarget().getInstrInfo();
-        for (MachineBasicBlock &block : function)
-            for (MachineInstr &instruction : block)
-                if (names->getName(instruction.getOpcode()).starts_with("V_ASHRREV_I16_e"))
-                    if (MachineOperand &amount = instruction.getOperand(1);
-                        amount.isImm() && amount.getImm() == 8)
-                        amount.setImm(24);
-        return true;
-    }
-};
-
 class FilteringPassManager : public legacy::PassManager {
     BackEndJob &job;
     bool has_many_blocks;
@@ -165,8 +139,8 @@ class FilteringPassManager : public legacy::PassManager {
         StringRef name = info ? info->getPassArgument() : "";
         if (name == "sink")
             legacy::PassManager::add(new LateRewriter(job));
-        if (name == "si-peephole-sdwa")
-            legacy::PassManager::add(new ByteShiftGuard());
+        if (Pass *guard = guard_before(name))
+            legacy::PassManager::add(guard);
         if (name == "branch-relaxation")
             legacy::PassManager::add(new SpillDetector(job.spilled));
         if (skips(name))

@@ -1,0 +1,82 @@
+// Passes that keep LLVM 22's back end clear of faults that no earlier rewrite can reach.
+#include "codegen/back_end_guards.h"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/MachineFunction.h>
+#include <llvm/CodeGen/MachineFunctionPass.h>
+#include <llvm/CodeGen/TargetInstrInfo.h>
+#include <llvm/CodeGen/TargetSubtargetInfo.h>
+#include <llvm/IR/Instructions.h>
+
+using namespace llvm;
+
+namespace {
+
+// The structurizer hoists a phi's incoming value out of its block if that costs nothing, and may then give
+// the phi another path's value. It leaves alone a copy whose operand is in the block too.
+class HoistGuard : public FunctionPass {
+    static inline char id;
+
+  public:
+    HoistGuard() : FunctionPass(id) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.addRequired<TargetTransformInfoWrapperPass>();
+        usage.setPreservesCFG();
+    }
+
+    bool runOnFunction(Function &function) override {
+        const TargetTransformInfo &costs = getAnalysis<TargetTransformInfoWrapperPass>().getTTI(function);
+        bool changed = false;
+        for (BasicBlock &block : function) {
+            BasicBlock *next = block.getSingleSuccessor();
+            if (!next)
+                continue;
+            for (PHINode &phi : next->phis()) {
+                auto *value = dyn_cast<Instruction>(phi.getIncomingValueForBlock(&block));
+                if (!value || value->getParent() != &block || isa<PHINode>(value) ||
+                    costs.getInstructionCost(value, TargetTransformInfo::TCK_Latency) != 0)
+                    continue;
+                phi.setIncomingValueForBlock(&block, new BitCastInst(value, value->getType(), "",
+                                                                     block.getTerminator()->getIterator()));
+                changed = true;
+            }
+        }
+        return changed;
+    }
+};
+
+// LLVM 22 folds a 16-bit arithmetic shift by 8 into its user as a byte's extension to all 32 bits. The
+// hardware reads four bits of the amount, so 24 does the same and is left alone.
+class ByteShiftGuard : public MachineFunctionPass {
+    static inline char id;
+
+  public:
+    ByteShiftGuard() : MachineFunctionPass(id) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.setPreservesAll();
+        MachineFunctionPass::getAnalysisUsage(usage);
+    }
+
+    bool runOnMachineFunction(MachineFunction &function) override {
+        const TargetInstrInfo *names = function.getSubtarget().getInstrInfo();
+        for (MachineBasicBlock &block : function)
+            for (MachineInstr &instruction : block)
+                if (names->getName(instruction.getOpcode()).starts_with("V_ASHRREV_I16_e"))
+                    if (MachineOperand &amount = instruction.getOperand(1);
+                        amount.isImm() && amount.getImm() == 8)
+                        amount.setImm(24);
+        return true;
+    }
+};
+
+} // namespace
+
+Pass *guard_before(StringRef name) {
+    if (name == "structurizecfg")
+        return new HoistGuard();
+    return name == "si-peephole-sdwa" ? new ByteShiftGuard() : nullptr;
+}
