@@ -164,7 +164,7 @@ typedef struct BatchPlace {
 typedef struct BatchCopy {
     BatchPlace from, to;
     Extent extent;
-    int access_order;
+    int source_access;
     unsigned flags;
 } BatchCopy;
 
@@ -190,6 +190,7 @@ static Status submit_batch_copy(const BatchCopy *given, Handle stream) {
             ERROR_INVALID_VALUE);
     Command command;
     TRY(describe_runtime_copy(&command, &copy));
+    command.copy.is_deferred = given->source_access == SOURCE_IN_STREAM_ORDER;
     return submit_transfer(&command, stream);
 }
 

@@ -58,7 +58,7 @@ DIRECTED_COPY(cuMemcpyDtoH, DEVICE_TO_HOST)
 DIRECTED_COPY(cuMemcpyDtoD, DEVICE_TO_DEVICE)
 
 typedef struct CopyAttributes {
-    enum { SOURCE_IN_STREAM_ORDER = 1 } source_access; // or else it may be read during the call
+    int source_access;
     Location location_hints[2];
     unsigned flags;
 } CopyAttributes;
