@@ -39,6 +39,7 @@ typedef enum AddressMode { ADDRESS_WRAP, ADDRESS_MIRROR, ADDRESS_CLAMP = 3, ADDR
 // The lowest bits of `sampling` are an AddressMode for each axis.
 enum {
     ADDRESS_MODE_BITS = 4,
+    EVERY_AXIS = 0x111,
     SAMPLE_LINEAR = 1 << 12,
     SAMPLE_NORMALISED = 1 << 13, // in a sampler: as the texture says
     SAMPLE_BETWEEN_LEVELS = 1 << 14,
@@ -57,6 +58,10 @@ typedef enum DirectRead {
 static inline uint32_t direct_bit(DirectRead way, unsigned channels) {
     return 1U << (way * 4 + channels - 1);
 }
+
+// Shorter ways through the sampling functions, for a texture of one level whose axes all have one address
+// mode: with no filter, or a linear one of unsigned normalised bytes or of 32-bit floats.
+enum { QUICK_POINT = 1, QUICK_BYTES = 2, QUICK_SINGLES = 4 };
 
 // What txq and suq give.
 typedef struct TextureQueries {
@@ -80,6 +85,7 @@ typedef struct TextureDescriptor {
     // unnormalised and clamped, there is one level and no filter, and all offsets fit 32 bits.
     uint32_t direct[GEOMETRY_COUNT];
 
+    uint32_t quick; // one of QUICK_*, or zero
     uint32_t geometry, channel_type, channels;
     uint32_t srgb_channels; // how many of the first are sRGB
     // How many of 24 fraction bits a normalised coordinate loses in the first level. It loses another in each

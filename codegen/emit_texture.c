@@ -125,7 +125,8 @@ static Value call_by_turns(Emitter *e, const Fetch *fetch, const char *name, con
 }
 
 static uint32_t how_of(const Fetch *fetch, unsigned channels) {
-    return (uint32_t)fetch->address.geometry << HOW_GEOMETRY_SHIFT | channels << HOW_CHANNELS_SHIFT;
+    return (uint32_t)fetch->address.geometry << HOW_GEOMETRY_SHIFT | channels << HOW_CHANNELS_SHIFT |
+           (fetch->offsets || fetch->address.sampler ? 0 : HOW_PLAIN);
 }
 
 static Value call_sampler(Emitter *e, const Fetch *fetch, const char *name, unsigned channels) {

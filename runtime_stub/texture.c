@@ -217,13 +217,32 @@ static void describe_addressing(const Sampling *sampling, const Texels *texels,
                            (is_normalised ? SAMPLE_NORMALISED : 0) |
                            (has_two_levels ? SAMPLE_BETWEEN_LEVELS : 0) | (is_seamless ? SAMPLE_SEAMLESS : 0);
     descriptor->lost_bits = lost_bits(texels);
+    AddressMode first = ADDRESS_CLAMP;
     for (unsigned axis = 0; axis < 3; axis++) {
         AddressMode mode = modes[sampling->address_modes[axis]];
-        if (is_seamless || axis >= descriptor->queries.shrinking_axes ||
-            (!is_normalised && mode != ADDRESS_BORDER))
+        if (is_seamless || (!is_normalised && mode != ADDRESS_BORDER))
             mode = ADDRESS_CLAMP;
+        first = axis ? first : mode;
+        // Where the mode changes nothing, that of x opens the quick ways. A border would show in a 1-D
+        // texture.
+        bool is_sampled = axis < descriptor->queries.shrinking_axes;
+        if (axis == 1 && !texels->shape.height && (!is_sampled || mode != ADDRESS_BORDER))
+            mode = first == ADDRESS_BORDER ? ADDRESS_CLAMP : first;
+        else if (!is_sampled)
+            mode = first;
         descriptor->sampling |= mode << axis * ADDRESS_MODE_BITS;
     }
+}
+
+static uint32_t quick_way(const TextureDescriptor *descriptor) {
+    uint32_t modes = descriptor->sampling & (SAMPLE_LINEAR - 1), bits = descriptor->channel_bits;
+    if (descriptor->last_level || modes != modes % (1 << ADDRESS_MODE_BITS) * EVERY_AXIS)
+        return 0;
+    if (!(descriptor->sampling & SAMPLE_LINEAR))
+        return QUICK_POINT;
+    if (descriptor->channel_type == CHANNEL_UNORM && bits == 8 && !descriptor->srgb_channels)
+        return QUICK_BYTES;
+    return descriptor->channel_type == CHANNEL_FLOAT && bits == 32 ? QUICK_SINGLES : 0;
 }
 
 // NaN gives `least`.
@@ -237,7 +256,7 @@ static uint32_t direct_reads(const Texels *texels, const TextureDescriptor *desc
                                              [CHANNEL_UNORM] = DIRECT_UNORM};
     Extent extent = array_extent(&texels->shape);
     size_t rows = extent.height * extent.depth;
-    bool is_plain = descriptor->sampling == ADDRESS_CLAMP * 0x111 && rows <= 1 << 24 &&
+    bool is_plain = descriptor->sampling == ADDRESS_CLAMP * EVERY_AXIS && rows <= 1 << 24 &&
                     (rows - 1) * texels->row_pitch + extent.width <= UINT32_MAX;
     bool is_narrow = descriptor->channel_bits < 32;
     if (!is_plain && texels->geometry != GEOMETRY_BUFFER)
@@ -270,6 +289,7 @@ Status describe_texture(const Resource *resource, const Sampling *sampling, cons
     descriptor->level_bias = fixed_level(sampling->level_bias, -MOST_LEVEL_BIAS, MOST_LEVEL_BIAS);
     descriptor->least_level = fixed_level(sampling->least_level, 0, (float)descriptor->last_level);
     descriptor->greatest_level = fixed_level(sampling->greatest_level, 0, (float)descriptor->last_level);
+    descriptor->quick = quick_way(descriptor);
     descriptor->direct[texels.geometry] = direct_reads(&texels, descriptor);
     if (texels.geometry == GEOMETRY_CUBES)
         descriptor->last[2] /= CUBE_FACES;

@@ -16,10 +16,14 @@ typedef struct Level {
     int32_t coordinate_mask;
 } Level;
 
-INLINE Level level_of(Texture texture, Geometry geometry, uint32_t number) {
-    Level level = {texture->base, texture->row_pitch,
+INLINE Level first_level(Texture texture) {
+    return (Level){texture->base, texture->row_pitch,
                    (Integers){texture->last[0], texture->last[1], texture->last[2]} + 1,
                    -1U << texture->lost_bits};
+}
+
+INLINE Level level_of(Texture texture, Geometry geometry, uint32_t number) {
+    Level level = first_level(texture);
     if (texture->last_level) {
         level.base = texture->level_base[number];
         __asm__("" : "+v"(level.base)); // or LLVM makes one vector load of both bases
@@ -91,7 +95,7 @@ INLINE Span span_of(const Level *level, uint32_t sampling, unsigned axis, float 
         float periods = ((float)at[0] + 0.5F) * __builtin_amdgcn_rcpf((float)period);
         at[0] -= multiply24((int32_t)__builtin_floorf(periods), period);
         at[1] = at[0] + 1 == period ? 0 : at[0] + 1;
-        UNROLLED for (unsigned i = 0; i < 2; i++) at[i] = MIN(at[i], 2 * size - 1 - at[i]);
+    UNROLLED for (unsigned i = 0; i < 2; i++) at[i] = MIN(at[i], 2 * size - 1 - at[i]);
     }
     // Where both are clamped to one texel, the first has all the weight.
     if (!is_periodic(sampling, axis) && mode_of(sampling, axis) != ADDRESS_BORDER)
@@ -103,12 +107,30 @@ INLINE Span span_of(const Level *level, uint32_t sampling, unsigned axis, float 
     return span;
 }
 
+// The same with no offset, when an index is never far beyond the texture. `sampling` should be a constant.
+INLINE Span near_span(Level level, uint32_t sampling, unsigned axis, float coordinate) {
+    FORGET(coordinate);
+    if (!is_periodic(sampling, axis))
+        return span_of(&level, sampling, axis, coordinate, 0);
+    bool is_mirror = mode_of(sampling, axis) == ADDRESS_MIRROR;
+    level.coordinate_mask &= (1 << (NORMALISED_BITS + is_mirror)) - 1;
+    Span span = raw_span(&level, sampling, axis, coordinate);
+    int32_t *at = span.at, size = level.size[axis];
+    if (is_mirror) {
+        UNROLLED for (unsigned i = 0; i < 2; i++) at[i] = MAX(MIN(at[i], 2 * size - 1 - at[i]), 0);
+    } else {
+        at[0] = MIN((uint32_t)at[0], (uint32_t)size - 1);
+        at[1] = MIN((uint32_t)at[1], (uint32_t)(at[1] - size));
+    }
+    return span;
+}
+
 // The addresses of the first `count` corners.
 INLINE void locate_corners(Texture texture, uint32_t sampling, const Level *level, Span x, Span y, int32_t z,
                            unsigned count, uint64_t *addresses) {
     UNROLLED for (unsigned i = 0; i < count; i++) addresses[i] =
         texel_address(texture, level, x.at[i % 2], y.at[i / 2], z);
-    if (sampling & ADDRESS_BORDER * 0x111) {
+    if (sampling & ADDRESS_BORDER * EVERY_AXIS) {
         UNROLLED for (unsigned i = 0; i < count; i++) if ((x.at[i % 2] | y.at[i / 2] | z) < 0) addresses[i] =
             border_address(texture);
     }
@@ -194,6 +216,6 @@ INLINE void share_missing_corner(Quad *quad, unsigned missing) {
     int32_t third = (uint16_t)(whole + 1) / 3;
     EACH_CORNER
     quad->weights[i] += i == missing ? -whole : i == (missing ^ 3) ? whole - 2 * third : third;
-    if (whole)
+    if (quad->touched >> missing & 1)
         quad->touched = 15 ^ 1 << missing;
 }

@@ -31,12 +31,15 @@ INLINE int32_t multiply24(int32_t a, int32_t b) {
 // The same uniform value, but LLVM cannot join the tests of it into a switch, whose branches cost it more
 // than a row of separate tests does.
 INLINE uint32_t hidden(uint32_t value) {
+    if (__builtin_constant_p(value))
+        return value;
     value = __builtin_amdgcn_readfirstlane(value);
     __asm__ volatile("" : "+s"(value));
     return value;
 }
 
-// These keep LLVM from working out ahead of a loop what depends on a variable, and holding that in registers.
+// These keep LLVM from working out ahead of a loop or branch what depends on a variable, and holding that in
+// registers.
 #define FORGET(variable) __asm__ volatile("" : "+v"(variable))
 
 INLINE Texture afresh(Texture texture) {
@@ -47,11 +50,14 @@ INLINE Texture afresh(Texture texture) {
 // Loads `bits` bits, or 32 for any other number, at `offset` from each corner.
 INLINE void load_corners(unsigned bits, const uint64_t *from, uint32_t offset, uint32_t *to) {
     if (bits == 8)
-        EACH_CORNER to[i] = *(const GLOBAL uint8_t *)(from[i] + offset);
+        EACH_CORNER
+            to[i] = *(const GLOBAL uint8_t *)(from[i] + offset);
     if (hidden(bits) == 16)
-        EACH_CORNER to[i] = *(const GLOBAL uint16_t *)(from[i] + offset);
+        EACH_CORNER
+            to[i] = *(const GLOBAL uint16_t *)(from[i] + offset);
     if (hidden(bits) & ~24U)
-        EACH_CORNER to[i] = *(const GLOBAL uint32_t *)(from[i] + offset);
+        EACH_CORNER
+            to[i] = *(const GLOBAL uint32_t *)(from[i] + offset);
 }
 
 INLINE Words load_texel(Texture texture, uint64_t address) {
@@ -106,17 +112,21 @@ INLINE uint32_t unfiltered_channel(Texture texture, uint32_t word, unsigned chan
     return result;
 }
 
+INLINE Words pushed(uint32_t first, Words rest) {
+    return (Words){first, rest.x, rest.y, rest.z};
+}
+
 INLINE Words unfiltered(Texture texture, unsigned channels, uint64_t address) {
-    Words texel = load_texel(texture, address);
     unsigned bits = texture->channel_bits;
+    if (bits == 32 && channels == 1)
+        return (Words){*(const GLOBAL uint32_t *)address, 0, 0, 0};
+    Words texel = load_texel(texture, address);
     if (bits == 32)
         return texel;
     uint64_t packed = __builtin_bit_cast(uint64_t, texel.xy);
     Words result = 0;
-    ROLLED for (unsigned channel = channels; channel--;) {
-        result = result.wxyz;
-        result.x = unfiltered_channel(texture, (uint32_t)(packed >> channel * bits), channel);
-    }
+    ROLLED for (unsigned channel = channels; channel--;) result =
+        pushed(unfiltered_channel(texture, (uint32_t)(packed >> channel * bits), channel), result);
     return result;
 }
 
@@ -144,8 +154,8 @@ INLINE bool blends_as_float(Texture texture, unsigned channel) {
 }
 
 // How many bits each texel keeps below the greatest exponent among the four.
-INLINE int32_t aligned_bits(Texture texture) {
-    return texture->channel_bits == 32 ? 28 : texture->channel_bits == 16 ? 15 : 8;
+INLINE int32_t aligned_bits(unsigned channel_bits) {
+    return channel_bits == 32 ? 28 : channel_bits == 16 ? 15 : 8;
 }
 
 enum { EXPONENT_BIAS = 126, SPARE_BITS = 3 };
@@ -161,8 +171,8 @@ INLINE void take_specials(Blend *blend, float *values, uint32_t touched) {
     }
 }
 
-INLINE void blend_floats(Blend *blend, Texture texture, const Quad *quad, const uint32_t *raw,
-                         bool is_first) {
+INLINE void blend_floats(Blend *blend, Texture texture, unsigned channel_bits, const Quad *quad,
+                         const uint32_t *raw, bool is_first) {
     float values[CORNERS], greatest = 0;
     int32_t weights[CORNERS];
     EACH_CORNER {
@@ -170,11 +180,11 @@ INLINE void blend_floats(Blend *blend, Texture texture, const Quad *quad, const 
         weights[i] = quad->weights[i];
         FORGET(weights[i]);
     }
-    if (texture->channel_bits == 16) {
+    if (channel_bits == 16) {
         EACH_CORNER values[i] = half_value(raw[i]);
         greatest = 0x1p-14F;
     }
-    if (hidden(texture->channel_bits) == 8) {
+    if (hidden(channel_bits) == 8) {
         EACH_CORNER {
             uint32_t entry = texture->srgb[raw[i]];
             values[i] = (float)(entry & ~1U) * 0x1p-15F;
@@ -192,7 +202,7 @@ INLINE void blend_floats(Blend *blend, Texture texture, const Quad *quad, const 
         values[i] = weights[i] ? values[i] : 0;
         greatest_bits = MAX(greatest_bits, FLOAT_BITS(values[i]) & INT32_MAX);
     }
-    int32_t exponent = greatest_bits >> 23, scale = aligned_bits(texture) + EXPONENT_BIAS - exponent;
+    int32_t exponent = greatest_bits >> 23, scale = aligned_bits(channel_bits) + EXPONENT_BIAS - exponent;
     int64_t sum = 0;
     EACH_CORNER sum += (int64_t)(int32_t)__builtin_ldexpf(values[i], scale) * weights[i];
 
@@ -209,10 +219,10 @@ INLINE void blend_floats(Blend *blend, Texture texture, const Quad *quad, const 
 }
 
 // Rounds to the texture's own precision, with ties away from zero.
-INLINE uint32_t finish_floats(const Blend *blend, Texture texture) {
-    bool is_single = texture->channel_bits == 32;
+INLINE uint32_t finish_floats(const Blend *blend, unsigned channel_bits) {
+    bool is_single = channel_bits == 32;
     uint64_t magnitude = blend->sum < 0 ? -blend->sum : blend->sum;
-    int32_t unit = blend->exponent - EXPONENT_BIAS - aligned_bits(texture) - WEIGHT_BITS - SPARE_BITS;
+    int32_t unit = blend->exponent - EXPONENT_BIAS - aligned_bits(channel_bits) - WEIGHT_BITS - SPARE_BITS;
     int32_t dropped = 64 - __builtin_clzll(magnitude | 1) - (is_single ? 24 : 11);
     dropped = CLAMP(MAX(dropped, (is_single ? -200 : -24) - unit), 0, 63);
     uint32_t rounded = ((uint32_t)(magnitude << 1 >> dropped) + 1) >> 1;
@@ -265,22 +275,18 @@ INLINE void blend_quad(Blend *blend, Texture texture, const Quad *quad, unsigned
     unsigned bits = texture->channel_bits;
     load_corners(bits, quad->addresses, bits == PACKED_CHANNEL_BITS ? 0 : channel * bits / 8, raw);
     if (blends_as_float(texture, channel))
-        blend_floats(blend, texture, quad, raw, is_first);
+        blend_floats(blend, texture, bits, quad, raw, is_first);
     else
         blend_integers(blend, texture, quad, raw, channel);
 }
 
 INLINE uint32_t finish_blend(const Blend *blend, Texture texture, unsigned channel) {
     texture = afresh(texture);
-    return blends_as_float(texture, channel) ? finish_floats(blend, texture)
+    return blends_as_float(texture, channel) ? finish_floats(blend, texture->channel_bits)
                                              : finish_integers(blend, texture);
 }
 
 // Unsigned normalised bytes, the commonest format, go two channels to a word: 0 with 2, and 1 with 3.
-INLINE bool blends_as_bytes(Texture texture) {
-    return texture->channel_type == CHANNEL_UNORM && texture->channel_bits == 8 && !texture->srgb_channels;
-}
-
 INLINE void blend_bytes(TwoWords *sums, Texture texture, const Quad *quad) {
     uint32_t raw[CORNERS];
     load_corners(8 << texture->texel_shift, quad->addresses, 0, raw);

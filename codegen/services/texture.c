@@ -94,7 +94,7 @@ INLINE Quad quad_of(Texture texture, Geometry geometry, const Request *request, 
 INLINE Quad level_quad(Texture texture, Geometry geometry, const Request *request, Place *place,
                        unsigned slice) {
     if (geometry == GEOMETRY_VOLUME) {
-        UNROLLED for (unsigned i = 0; i < 2; i++) {
+    UNROLLED for (unsigned i = 0; i < 2; i++) {
             FORGET(place->x.at[i]);
             FORGET(place->y.at[i]);
         }
@@ -103,20 +103,8 @@ INLINE Quad level_quad(Texture texture, Geometry geometry, const Request *reques
     return quad_of(texture, geometry, request, place, WEIGHT_ONE, slice);
 }
 
-// Gives `value`, an expression of `channel`, for each channel of the request.
-#define EACH_CHANNEL(value)                                                                                  \
-    ({                                                                                                       \
-        Words result = 0;                                                                                    \
-        unsigned channel = request->channels;                                                                \
-        ROLLED do {                                                                                          \
-            channel--;                                                                                       \
-            result = result.wxyz;                                                                            \
-            result.x = value;                                                                                \
-        }                                                                                                    \
-        while (channel)                                                                                      \
-            ;                                                                                                \
-        result;                                                                                              \
-    })
+// From the last to the first, so that each is pushed in front of those after it.
+#define EACH_CHANNEL ROLLED for (unsigned channel = request->channels; channel--;)
 
 INLINE uint32_t filter_in_level(Texture texture, Geometry geometry, const Request *request, Place *place,
                                 unsigned channel) {
@@ -128,22 +116,20 @@ INLINE uint32_t filter_in_level(Texture texture, Geometry geometry, const Reques
     return finish_blend(&blend, texture, channel);
 }
 
+INLINE Words nearest_texel(Texture texture, const Request *request, const Place *place) {
+    uint64_t address;
+    locate_corners(texture, request->sampling, &place->level, place->x, place->y, place->z.at[0], 1,
+                   &address);
+    return unfiltered(texture, request->channels, address);
+}
+
 INLINE Words sample_level(Texture texture, Geometry geometry, const Request *request, uint32_t level) {
     Place place = place_of(texture, geometry, request, level);
-    if (!(request->sampling & SAMPLE_LINEAR)) {
-        uint64_t address;
-        locate_corners(texture, request->sampling, &place.level, place.x, place.y, place.z.at[0], 1,
-                       &address);
-        return unfiltered(texture, request->channels, address);
-    }
-    if (!blends_as_bytes(texture))
-        return EACH_CHANNEL(filter_in_level(texture, geometry, request, &place, channel));
-    TwoWords sums = 0;
-    EACH_SLICE {
-        Quad quad = level_quad(texture, geometry, request, &place, slice);
-        blend_bytes(&sums, texture, &quad);
-    }
-    return finish_bytes(sums, request->channels);
+    if (!(request->sampling & SAMPLE_LINEAR))
+        return nearest_texel(texture, request, &place);
+    Words result = 0;
+    EACH_CHANNEL result = pushed(filter_in_level(texture, geometry, request, &place, channel), result);
+    return result;
 }
 
 INLINE uint32_t filter_between_levels(Texture texture, Geometry geometry, const Request *request,
@@ -167,13 +153,73 @@ INLINE uint32_t filter_between_levels(Texture texture, Geometry geometry, const 
     return finish_blend(&blend, texture, channel);
 }
 
+// The quick ways give the same as the above, with fewer tests: see QUICK_POINT.
+
+INLINE Place quick_place(Texture texture, Geometry geometry, const Request *request, uint32_t filter) {
+    static const uint32_t ways[] = {ADDRESS_CLAMP * EVERY_AXIS,
+                                    ADDRESS_BORDER * EVERY_AXIS,
+                                    ADDRESS_CLAMP * EVERY_AXIS | SAMPLE_NORMALISED,
+                                    ADDRESS_BORDER * EVERY_AXIS | SAMPLE_NORMALISED,
+                                    ADDRESS_WRAP * EVERY_AXIS | SAMPLE_NORMALISED,
+                                    ADDRESS_MIRROR * EVERY_AXIS | SAMPLE_NORMALISED};
+    Place place = {.level = first_level(texture), .z.at[0] = MIN(request->layer, texture->last[2])};
+    uint32_t way = request->sampling & (SAMPLE_NORMALISED | (SAMPLE_LINEAR - 1));
+    UNROLLED for (unsigned i = 0; i < sizeof ways / sizeof *ways; i++) {
+        if (hidden(way) != ways[i])
+            continue;
+        place.x = near_span(place.level, ways[i] | filter, 0, request->at.x);
+        place.y = near_span(place.level, ways[i] | filter, 1, request->at.y);
+        if (geometry == GEOMETRY_VOLUME)
+            place.z = near_span(place.level, ways[i] | filter, 2, request->at.z);
+    }
+    return place;
+}
+
+INLINE Words filter_bytes(Texture texture, Geometry geometry, const Request *request, Place *place) {
+    TwoWords sums = 0;
+    EACH_SLICE {
+        Quad quad = level_quad(texture, geometry, request, place, slice);
+        blend_bytes(&sums, texture, &quad);
+    }
+    return finish_bytes(sums, request->channels);
+}
+
+INLINE uint32_t filter_singles(Texture texture, Geometry geometry, const Request *request, Place *place,
+                               unsigned channel) {
+    Blend blend = EMPTY_BLEND;
+    EACH_SLICE {
+        Quad quad = level_quad(texture, geometry, request, place, slice);
+        uint32_t raw[CORNERS];
+        load_corners(32, quad.addresses, channel * sizeof(float), raw);
+        blend_floats(&blend, texture, 32, &quad, raw, !slice);
+    }
+    return finish_floats(&blend, 32);
+}
+
+INLINE Words sample_quickly(Texture texture, Geometry geometry, const Request *request, uint32_t ways) {
+    if (ways & QUICK_POINT) {
+        Place place = quick_place(texture, geometry, request, 0);
+        return nearest_texel(texture, request, &place);
+    }
+    Place place = quick_place(texture, geometry, request, SAMPLE_LINEAR);
+    if (ways & QUICK_BYTES)
+        return filter_bytes(texture, geometry, request, &place);
+    Words result = 0;
+    EACH_CHANNEL result = pushed(filter_singles(texture, geometry, request, &place, channel), result);
+    return result;
+}
+
 // `detail` is a level with WEIGHT_BITS of fraction.
 INLINE Words sample(Texture texture, Geometry geometry, Request *request, int32_t detail) {
     request->channels = MIN(request->channels, texture->channels);
+    if (geometry != GEOMETRY_CUBES && texture->quick && request->sampling & HOW_PLAIN)
+        return sample_quickly(texture, geometry, request, texture->quick);
     detail = MAX(MIN(detail, texture->greatest_level), texture->least_level);
-    if (request->sampling & SAMPLE_BETWEEN_LEVELS)
-        return EACH_CHANNEL(filter_between_levels(texture, geometry, request, detail, channel));
-    return sample_level(texture, geometry, request, (detail + WEIGHT_ONE / 2) >> WEIGHT_BITS);
+    if (!(request->sampling & SAMPLE_BETWEEN_LEVELS))
+        return sample_level(texture, geometry, request, (detail + WEIGHT_ONE / 2) >> WEIGHT_BITS);
+    Words result = 0;
+    EACH_CHANNEL result = pushed(filter_between_levels(texture, geometry, request, detail, channel), result);
+    return result;
 }
 
 // Each texel goes through the filter alone, which shows in subnormals, NaNs and signed bytes.
@@ -193,15 +239,14 @@ INLINE Words gather(Texture texture, Geometry geometry, Request *request) {
             share_missing_corner(&quad, missing);
         Blend blend = EMPTY_BLEND;
         blend_quad(&blend, texture, &quad, channel, true);
-        corners = corners.yzww;
-        corners.w = finish_blend(&blend, texture, channel);
+        corners = pushed(finish_blend(&blend, texture, channel), corners);
     }
-    return corners.zwyx;
+    return corners.yxzw; // anticlockwise from the start of the second row
 }
 
 // A fetch gives zeros unless the texture has the instruction's geometry.
 INLINE bool has_geometry(Texture texture, uint32_t how) {
-    return texture->geometry == (uint8_t)(how >> HOW_GEOMETRY_SHIFT);
+    return texture->geometry == (how >> HOW_GEOMETRY_SHIFT & 0xf);
 }
 
 #define SAMPLER(name, result)                                                                                \

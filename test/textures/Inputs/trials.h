@@ -1,5 +1,5 @@
-// For programs that print what textures give. Each trial prints a hash of many results; the file of expected
-// lines is what the program printed on an NVIDIA GPU.
+// For programs that print what textures give. Each trial prints a hash of many results; the expected
+// hashes were recorded on an NVIDIA H100. All trials draw on one sequence of random numbers.
 #pragma once
 
 #include "../../runtime/Inputs/expect.h"
@@ -154,8 +154,12 @@ template <class Result, class Read> std::vector<Result> results_of(unsigned long
     return results;
 }
 
+// Both arguments may draw random numbers, so their order is fixed.
 #define READ(Result, handle, points, ...)                                                                    \
-    results_of<Result>(handle, points, [] __device__(unsigned long long t, Point p) -> Result { __VA_ARGS__; })
+    ({                                                                                                       \
+        std::vector<Point> given = points;                                                                   \
+        results_of<Result>(handle, given, [] __device__(unsigned long long t, Point p) -> Result { __VA_ARGS__; }); \
+    })
 
 // Adds a hash to the current line.
 #define TRIAL(Result, handle, points, ...)                                                                   \
