@@ -100,6 +100,9 @@ static void check_declaration(Parser *parser, Token name, const Variable *variab
         error_at(parser, name, "a .pred must be a scalar register");
     else if (is_opaque && variable->space != SPACE_GLOBAL && variable->space != SPACE_PARAM)
         error_at(parser, name, "a .%s must be .global or a parameter", type_info[variable->type].name);
+    else if (is_opaque && (declaration->dimension_count || declaration->vector > 1 || variable->is_managed))
+        error_at(parser, name, "a .%s cannot be an array, a vector or managed",
+                 type_info[variable->type].name);
     else if (declaration->vector * type_bits(variable->type) > MAX_VECTOR_BITS)
         error_at(parser, name, "a vector cannot be wider than %d bits", MAX_VECTOR_BITS);
     else if (variable->space == SPACE_REG && declaration->dimension_count)

@@ -34,7 +34,7 @@ extern const ObjectKind array_kind, mipmap_kind;
 
 // These take a shape that has been checked. The number of levels is clamped to what the shape can have.
 Status array_new(Context *context, const ArrayShape *shape, Array **array);
-Status mipmap_new(Context *context, const ArrayShape *shape, unsigned level_count, Mipmap **mipmap);
+Status mipmap_new(Context *context, const ArrayShape *shape, unsigned level_count, Mipmap **result);
 
 static inline bool is_volume(const ArrayShape *shape) {
     return shape->depth && !(shape->flags & (ARRAY_LAYERED | ARRAY_CUBEMAP));

@@ -174,7 +174,22 @@ void mipmaps() {
     }
 }
 
-// Each lane has its own texture, and some lanes have none.
+__device__ __noinline__ unsigned in_callee(cudaTextureObject_t texture, Point p, int depth) {
+    return depth ? in_callee(texture, p, depth - 1) ^ depth : tex2D<unsigned>(texture, p.x, p.y);
+}
+
+__device__ int mutex;
+
+__device__ unsigned under_lock(cudaTextureObject_t texture, Point p) {
+    while (atomicCAS(&mutex, 0, 1))
+        ;
+    unsigned value = tex2D<unsigned>(texture, p.x, p.y);
+    __threadfence();
+    atomicExch(&mutex, 0);
+    return value;
+}
+
+// Each lane has its own texture, and some lanes have none. Then fetches in a callee, and between waits.
 void mixed() {
     cudaTextureObject_t textures[5], *handles;
     for (int i = 0; i < 5; i++)
@@ -188,6 +203,10 @@ void mixed() {
         auto alone = READ(unsigned, textures[which], points, return tex2D<unsigned>(t, p.x, p.y));
         for (int i = 0; i < POINTS; i++)
             TRUE(points[i].i % 5 != which || together[i] == (points[i].i < 0 ? 0 : alone[i]));
+        if (which == 1) {
+            TRUE(alone == READ(unsigned, textures[which], points, return in_callee(t, p, p.i & 1) ^ (p.i & 1)));
+            TRUE(alone == READ(unsigned, textures[which], points, return under_lock(t, p)));
+        }
     }
 }
 
