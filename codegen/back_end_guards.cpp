@@ -1,16 +1,49 @@
 // Passes that keep LLVM 22's back end clear of faults that no earlier rewrite can reach.
 #include "codegen/back_end_guards.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/CodeGen/MachineFunction.h>
 #include <llvm/CodeGen/MachineFunctionPass.h>
 #include <llvm/CodeGen/TargetInstrInfo.h>
 #include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Transforms/Utils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
 namespace {
+
+// Making a loop reducible goes wrong where one block branches to two of the loop's entries: the phis of both
+// move, although only one edge does. So phis wait in stack slots until that is done.
+class EntryGuard : public FunctionPass {
+    static inline char id;
+
+    static bool demote_phis(Function &function) {
+        for (BasicBlock &block : function)
+            for (PHINode &phi : make_early_inc_range(block.phis()))
+                DemotePHIToStack(&phi);
+        return true;
+    }
+
+  public:
+    EntryGuard() : FunctionPass(id) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.addRequired<CycleInfoWrapperPass>();
+    }
+
+    bool runOnFunction(Function &function) override {
+        for (Cycle *outermost : getAnalysis<CycleInfoWrapperPass>().getResult().toplevel_cycles())
+            for (Cycle *cycle : depth_first(outermost))
+                if (!cycle->isReducible())
+                    return demote_phis(function);
+        return false;
+    }
+};
 
 // The structurizer hoists a phi's incoming value out of its block if that costs nothing, and may then give
 // the phi another path's value. It leaves alone a copy whose operand is in the block too.
@@ -76,6 +109,10 @@ class ByteShiftGuard : public MachineFunctionPass {
 } // namespace
 
 Pass *guard_before(StringRef name) {
+    if (name == "fix-irreducible")
+        return new EntryGuard();
+    if (name == "unify-loop-exits")
+        return createPromoteMemoryToRegisterPass();
     if (name == "structurizecfg")
         return new HoistGuard();
     return name == "si-peephole-sdwa" ? new ByteShiftGuard() : nullptr;
