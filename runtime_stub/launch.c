@@ -106,8 +106,11 @@ Status launch_check(const Function *function, const Launch *launch) {
 }
 
 void launch_pack(const CodeKernel *code, const Launch *launch, char *packed) {
-    if (!launch->parameters && launch->packed)
-        memcpy(packed, launch->packed, code->parameter_bytes);
+    if (!launch->parameters && launch->packed) {
+        size_t given = code->parameter_bytes - MIN(launch->missing_bytes, code->parameter_bytes);
+        memcpy(packed, launch->packed, given);
+        memset(packed + given, 0, code->parameter_bytes - given);
+    }
     for (uint32_t index = 0; launch->parameters && index < code->parameter_count; index++)
         memcpy(packed + code->parameters[index].offset, launch->parameters[index],
                code->parameters[index].size);

@@ -15,6 +15,7 @@ typedef struct Launch {
     void **parameters;
     const void *packed;
     bool is_cooperative;
+    size_t missing_bytes; // at the end of `packed`; the kernel gets zeros
 } Launch;
 
 // The attributes of a stream or a kernel node that change no result, kept to be read back.

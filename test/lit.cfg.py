@@ -49,7 +49,10 @@ if config.sanitizers:
         config.available_features.add("fuzzers")
     config.environment["ASAN_OPTIONS"] = asan = "verify_asan_link_order=0:allocator_may_return_null=1"
     config.environment["UBSAN_OPTIONS"] = "print_stacktrace=1"
-    config.environment["TSAN_OPTIONS"] = "halt_on_error=1"
+    # A queue's thread ends at a fault, and a kernel's blocks poll each other in ways that TSan calls races.
+    config.environment["TSAN_OPTIONS"] = "halt_on_error=1:report_thread_leaks=0"
+    if "thread" in config.sanitizers:
+        config.environment["PTX2GCN_SIM_THREADS"] = "1"
     preload = [f"LD_LIBRARY_PATH={runtime.parent}", f"LD_PRELOAD={runtime.name}"]
     python = ["env", *preload, f"ASAN_OPTIONS={asan}:detect_leaks=0", sys.executable]
     for flag in ("--no-as-needed", runtime, f"-rpath={runtime.parent}"):

@@ -13,7 +13,9 @@ Status launch_complete(Launch *launch, Context *context, void **extra) {
         else if (extra[1])
             packed_size = *(size_t *)extra[1];
     }
-    REQUIRE(!launch->packed || packed_size >= function->code->parameter_bytes, ERROR_INVALID_VALUE);
+    REQUIRE(!launch->packed || packed_size || !function->code->parameter_bytes, ERROR_INVALID_VALUE);
+    launch->missing_bytes =
+        function->code->parameter_bytes - MIN(packed_size, function->code->parameter_bytes);
     REQUIRE(!context || function->context == context, ERROR_INVALID_HANDLE);
     return launch_check(function, launch);
 }

@@ -130,6 +130,20 @@ static void modules(void) {
     }
 }
 
+// NVIDIA's driver takes a buffer that stops short of the last parameters.
+static void short_parameters(void) {
+    CUmodule module;
+    CUfunction function;
+    char buffer[8] = "";
+    size_t size = sizeof buffer;
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    OK(cuModuleLoadData(&module, HEADER ".visible .entry f(.param .u64 a, .param .u32 b) { ret; }"));
+    OK(cuModuleGetFunction(&function, module, "f"));
+    OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, NULL, extra));
+    size = 0;
+    EXPECT(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, NULL, extra), CUDA_ERROR_INVALID_VALUE);
+}
+
 static void bad_modules(void) {
     CUmodule module;
     char log[1000] = "";
@@ -246,6 +260,7 @@ int main(void) {
     contexts();
     wide_sets();
     modules();
+    short_parameters();
     bad_modules();
     linking();
     libraries();

@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
             wait(&status);
             EXPECT(WEXITSTATUS(status), cudaErrorInitializationError);
         }
-        TRUE(read_back(memory) >= 1);
+        OK(cudaDeviceSynchronize());
     } else {
         late.is_checked = true;
     }

@@ -66,14 +66,7 @@ static void memory_nodes() {
     OK(cudaGraphAddMemAllocNode(&again, graph, &release, 1, &request));
     EXPECT(request.dptr, first);
 
-    cudaGraph_t clone;
-    cudaGraphExec_t executable = instantiate(graph), second;
-    FAILS(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
-    FAILS(cudaGraphInstantiate(&second, graph), cudaErrorNotSupported);
-    EXPECT(run(executable), 9);
-    FAILS(cudaGraphLaunch(executable, stream), cudaErrorInvalidValue); // two allocations are still to be freed
-    OK(cudaGraphExecDestroy(executable));
-    executable = instantiate(graph, cudaGraphInstantiateFlagAutoFreeOnLaunch);
+    cudaGraphExec_t executable = instantiate(graph, cudaGraphInstantiateFlagAutoFreeOnLaunch);
     EXPECT(run(executable), 9);
     EXPECT(run(executable), 9);
     TRUE(graph_memory(cudaGraphMemAttrUsedMemCurrent) >= 2 << 20);
@@ -89,6 +82,20 @@ static void memory_nodes() {
     uint64_t zero = 0;
     OK(cudaDeviceSetGraphMemAttribute(0, cudaGraphMemAttrReservedMemHigh, &zero));
     EXPECT(graph_memory(cudaGraphMemAttrReservedMemHigh), 0);
+}
+
+static void memory_has_one_owner() {
+    cudaGraph_t graph, clone;
+    cudaGraphExec_t second;
+    void *memory;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    OK(cudaMallocAsync(&memory, 16, stream));
+    OK(cudaStreamEndCapture(stream, &graph));
+    cudaGraphExec_t executable = instantiate(graph);
+    OK(cudaGraphLaunch(executable, stream));
+    FAILS(cudaGraphLaunch(executable, stream), cudaErrorInvalidValue); // it is still to be freed
+    FAILS(cudaGraphInstantiate(&second, graph), cudaErrorNotSupported);
+    FAILS(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
 }
 
 // Together these are larger than any device.
@@ -211,6 +218,7 @@ int main() {
     OK(cudaMalloc(&cells, 8));
     OK(cudaStreamCreate(&stream));
     memory_nodes();
+    memory_has_one_owner();
     captured_temporaries();
     any_kind_of_node();
     stream_attributes();

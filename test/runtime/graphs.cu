@@ -220,6 +220,7 @@ int main() {
     captured_allocation();
     edges_of_a_join();
     capture_rules();
-    pageable_copies();
+    if (is_simulated()) // NVIDIA's driver would wait for the gate
+        pageable_copies();
     return finish();
 }
