@@ -119,6 +119,26 @@ class SpillDetector : public MachineFunctionPass {
     }
 };
 
+// Hands each function to a hook, which must keep its blocks.
+class HookRunner : public FunctionPass {
+    static inline char id;
+    const Hook &hook;
+    void *context;
+
+  public:
+    HookRunner(const Hook &hook, void *context) : FunctionPass(id), hook(hook), context(context) {
+    }
+
+    void getAnalysisUsage(AnalysisUsage &usage) const override {
+        usage.setPreservesCFG();
+    }
+
+    bool runOnFunction(Function &function) override {
+        hook.run(context, wrap(&function));
+        return true;
+    }
+};
+
 class FilteringPassManager : public legacy::PassManager {
     BackEndJob &job;
     bool has_many_blocks;
@@ -139,6 +159,9 @@ class FilteringPassManager : public legacy::PassManager {
         StringRef name = info ? info->getPassArgument() : "";
         if (name == "sink")
             legacy::PassManager::add(new LateRewriter(job));
+        for (const Hook *hook = job.hooks; hook->pass; hook++)
+            if (name == hook->pass)
+                legacy::PassManager::add(new HookRunner(*hook, job.context));
         if (Pass *guard = guard_before(name))
             legacy::PassManager::add(guard);
         if (name == "branch-relaxation")

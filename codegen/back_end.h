@@ -14,10 +14,17 @@ typedef struct Analyses Analyses;
 bool is_uniform(const Analyses *analyses, LLVMValueRef value);
 unsigned loop_depth(const Analyses *analyses, LLVMValueRef instruction);
 
+// Runs on each function just before one of LLVM's passes.
+typedef struct Hook {
+    const char *pass;
+    void (*run)(void *context, LLVMValueRef function);
+} Hook;
+
 typedef struct BackEndJob {
     LLVMCodeGenFileType kind;
     // Runs on each function after the last pass that would fold what it builds.
     void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
+    const Hook *hooks; // up to one that names no pass
     void *context;
     bool keeps_invariants; // inside their loops
     bool needs_liveness;   // registers are short, or there are multiply-adds to pair

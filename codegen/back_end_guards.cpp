@@ -4,13 +4,11 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/CodeGen/MachineFunction.h>
-#include <llvm/CodeGen/MachineFunctionPass.h>
-#include <llvm/CodeGen/TargetInstrInfo.h>
-#include <llvm/CodeGen/TargetSubtargetInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils.h>
 #include <llvm/Transforms/Utils/Local.h>
+
+#include "codegen/machine_faults.h"
 
 using namespace llvm;
 
@@ -80,32 +78,6 @@ class HoistGuard : public FunctionPass {
     }
 };
 
-// LLVM 22 folds a 16-bit arithmetic shift by 8 into its user as a byte's extension to all 32 bits. The
-// hardware reads four bits of the amount, so 24 does the same and is left alone.
-class ByteShiftGuard : public MachineFunctionPass {
-    static inline char id;
-
-  public:
-    ByteShiftGuard() : MachineFunctionPass(id) {
-    }
-
-    void getAnalysisUsage(AnalysisUsage &usage) const override {
-        usage.setPreservesAll();
-        MachineFunctionPass::getAnalysisUsage(usage);
-    }
-
-    bool runOnMachineFunction(MachineFunction &function) override {
-        const TargetInstrInfo *names = function.getSubtarget().getInstrInfo();
-        for (MachineBasicBlock &block : function)
-            for (MachineInstr &instruction : block)
-                if (names->getName(instruction.getOpcode()).starts_with("V_ASHRREV_I16_e"))
-                    if (MachineOperand &amount = instruction.getOperand(1);
-                        amount.isImm() && amount.getImm() == 8)
-                        amount.setImm(24);
-        return true;
-    }
-};
-
 } // namespace
 
 Pass *guard_before(StringRef name) {
@@ -115,5 +87,5 @@ Pass *guard_before(StringRef name) {
         return createPromoteMemoryToRegisterPass();
     if (name == "structurizecfg")
         return new HoistGuard();
-    return name == "si-peephole-sdwa" ? new ByteShiftGuard() : nullptr;
+    return machine_guard_before(name);
 }

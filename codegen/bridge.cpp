@@ -47,6 +47,8 @@ void bridge_link_needed(LLVMModuleRef module, LLVMModuleRef library) {
 }
 
 uint64_t bridge_upper_bound(LLVMValueRef value) {
+    if (const auto *constant = dyn_cast<ConstantInt>(unwrap(value)))
+        return constant->getLimitedValue();
     const auto *instruction = dyn_cast<Instruction>(unwrap(value));
     if (!instruction)
         return UINT64_MAX;

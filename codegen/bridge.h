@@ -1,4 +1,4 @@
-// What LLVM's C API lacks. bridge.cpp is the code generator's only C++.
+// What LLVM's C API lacks.
 #pragma once
 
 #include <llvm-c/Core.h>
@@ -17,7 +17,6 @@ void bridge_link_needed(LLVMModuleRef module, LLVMModuleRef library);
 
 // A bound on an integer's unsigned value, from its known bits and range.
 uint64_t bridge_upper_bound(LLVMValueRef value);
-
 // A copy of an integer constant that instruction selection will use as it is, rather than fold.
 LLVMValueRef bridge_opaque_constant(LLVMBuilderRef builder, LLVMValueRef constant);
 

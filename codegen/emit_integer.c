@@ -121,11 +121,11 @@ static Value dot_fields(Emitter *e, unsigned count, Value a, bool a_signed, Valu
 
 Value dot_bytes(Emitter *e, Value a, bool a_signed, Value b, bool b_signed, Value sum) {
     Value wrap = constant_bool(e, false);
-    if (target_can(e->target, CAN_DOT4_MIXED) && (a_signed || b_signed))
+    if (target_can(e->target, CAN_DOT4_MIXED))
         return call_intrinsic(
             e, "amdgcn.sudot4", e->i32,
             VALUES(constant_bool(e, a_signed), a, constant_bool(e, b_signed), b, sum, wrap));
-    if (!target_can(e->target, CAN_DOT4 | CAN_DOT4_MIXED))
+    if (!target_can(e->target, CAN_DOT4))
         return dot_fields(e, 4, a, a_signed, b, b_signed, sum);
     if (a_signed == b_signed)
         return call_like(e, a_signed ? "amdgcn.sdot4" : "amdgcn.udot4", VALUES(a, b, sum, wrap));

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "codegen/floats.h"
+#include "codegen/rewrite.h"
 
 static const uint32_t F32_SIGN = 0x80000000, F32_ONE = 0x3f800000, F32_LEAST_NORMAL = 0x00800000;
 
@@ -28,16 +29,10 @@ Value flush_result(Emitter *e, Value result, Value doubled) {
     return zero_where(e, build_or(e, is_tiny, is_zero_or_subnormal(e, result)), result);
 }
 
-static bool is_call_to(Value value, const char *name, size_t length) {
-    return LLVMIsAIntrinsicInst(value) &&
-           LLVMGetIntrinsicID(LLVMGetCalledValue(value)) == LLVMLookupIntrinsicID(name, length);
-}
-
 Value flush_operand(Emitter *e, Value value) {
     if (!wave_flushes(e, value))
         return flush_subnormals(e, value);
-    static const char canonicalize[] = "llvm.canonicalize";
-    if (is_call_to(value, canonicalize, sizeof canonicalize - 1))
+    if (calls_intrinsic(value, "llvm.canonicalize"))
         value = LLVMGetOperand(value, 0);
     if (!LLVMIsConstant(value))
         return value;

@@ -112,6 +112,10 @@ Value hide_value(Emitter *e, Value value) {
     return call_assembly(e, "", "=v,0", false, LLVMTypeOf(value), VALUES(value));
 }
 
+Value hide_constant(Emitter *e, Value constant) {
+    return call_assembly(e, "", "=s,0", false, LLVMTypeOf(constant), VALUES(constant));
+}
+
 // The back end turns this pair into the clamp bit of the instruction that made the value.
 Value saturate_float(Emitter *e, Value value) {
     Value zero = constant_float_like(value, 0), one = constant_float_like(value, 1);

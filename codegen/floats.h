@@ -53,6 +53,8 @@ double least_normal(Emitter *e, Value like);
 Value is_zero_or_subnormal(Emitter *e, Value value);
 // The same value, but LLVM cannot fold the operation that uses it, which is then left to the hardware.
 Value hide_value(Emitter *e, Value value);
+// The same, but LLVM still knows that all lanes agree on it.
+Value hide_constant(Emitter *e, Value constant);
 
 // .sat: clamps to [0, 1]; NaN gives 0.
 Value saturate_float(Emitter *e, Value value);

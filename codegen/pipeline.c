@@ -5,6 +5,8 @@
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "codegen/early_faults.h"
+#include "codegen/features.h"
 #include "codegen/rewrite.h"
 
 enum { MIN_PACKABLE = 8, PACKABLE_SHARE = 4 }; // the share is one instruction in so many
@@ -27,16 +29,11 @@ void pipeline_initialise(void) {
 }
 
 LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
-    static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"}, *const xnack[] = {"", ",-xnack",
-                                                                                           ",+xnack"};
-    char features[64];
-    // LLVM 22 uses gfx900's v_mad_mix whenever f32 subnormals flush, but it flushes those of f16 too.
-    snprintf(features, sizeof features, "-mad-mix-insts,+wavefrontsize%u%s%s", target->processor->wave_size,
-             sramecc[target->sramecc], xnack[target->xnack]);
+    Features features = features_of(target, false);
     // At level 0, LLVM 22's register allocator can lose a scalar register that was spilled in a loop.
-    return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name, features,
-                                   optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess, LLVMRelocPIC,
-                                   LLVMCodeModelDefault);
+    return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name,
+                                   features.text, optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess,
+                                   LLVMRelocPIC, LLVMCodeModelDefault);
 }
 
 static bool is_packable(const Operation *op) {
@@ -93,7 +90,7 @@ static void rewrite_late(void *context, Value function, const Analyses *analyses
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .context = e};
+    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .hooks = early_guards, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
     job.needs_liveness = e->spilled || (e->unit && is_worth_packing(e));

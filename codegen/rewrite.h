@@ -12,6 +12,7 @@ typedef struct Rewriter {
     Value function;
     const Analyses *analyses;
     bool changed;
+    Value hidden_zero; // in the entry block, once it is needed
 } Rewriter;
 
 #define FOR_EACH_INSTRUCTION(instruction, function)                                                          \
@@ -22,12 +23,17 @@ Value first_instruction(Value function);
 Value next_instruction(Value instruction);
 // 0 for what is not an instruction.
 LLVMOpcode opcode_of(Value value);
+// Whether it calls an intrinsic whose name starts so.
+bool calls_intrinsic(Value value, const char *name);
 unsigned use_count(Value value, unsigned limit);
 void build_before(Rewriter *rewriter, Value instruction);
 // At the first place where the value is there to use.
 void build_after(Rewriter *rewriter, Value instruction);
 // Clears away what the rewrites left unused. Only then: the analyses know instructions by their addresses.
 void finish_rewrite(Rewriter *rewriter);
+
+// Keeps LLVM from knowing that a divisor, unless constant, has fewer than 32 bits.
+void hide_divisor_width(Rewriter *rewriter, Value division);
 
 // Whether the value is another times a constant, and if so which.
 bool match_scaled(Value value, Value *factor, uint64_t *scale);

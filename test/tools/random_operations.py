@@ -150,6 +150,20 @@ IDIOMS = [
     "selp.f32 $F, $F, $f, $P",
     "cvt.rn.f32.u32 $F, $R",
     "cvt.rn.f16.f32 %s0, $F; cvt.f32.f16 $F, %s0",
+    "shr.<u|s>32 %t0, $R, <8|16|24>; shl.b32 %t1, $R, <8|16|24>; <or.b|add.u>32 $R, %t0, %t1",
+    "shf.<l|r>.wrap.b32 $R, $R, $R, <8|16|24>",
+    "prmt.b32 $R, $R, $R, <0x3210|0x7531|0x0123|0x5410|0x7632|0x6273|0x4440|0xba98>",
+    "cvt.<u|s>32.<u|s><8|16> $R, $R",
+    "cvt.<u|s>32.<u|s>16 $R, $H",
+    "<and|or|xor>.b16 $H, $H, <$H|0xff|0xff00>",
+    "<and|or|xor>.b32 $R, $R, $R",
+    "mov.b32 $R, {$H, $H}",
+    "mov.b32 {%s0, %s1}, $R; mov.b16 $H, <%s0|%s1>",
+    "mov.b64 $W, {<$R|0>, $R}",
+    "mov.b64 $W, {$R, 0}",
+    "bfe.<u|s>32 %t0, $r, <0|8|16>, <8|12>; bfe.<u|s>32 %t1, $r, <0|8|16>, <8|12>; mad.lo.u32 $R, %t0, %t1, $r",
+    "setp.<equ|ne>.f32 $P, $F, 0f402CCCCD; selp.f32 $F, <0f402CCCCD|$F>, <0f402CCCCD|$F>, $P",
+    "sub.rn.f32 $F, 0f00000000, $F",
 ]
 
 # On one address. `$A` is the address, `$S` its state space or nothing; the number is the alignment.
