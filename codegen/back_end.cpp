@@ -69,6 +69,8 @@ const char *const skipped_passes[] = {
     "flattencfg",
     "shrink-wrap",
     "stack-coloring",
+    // It can lose a vector's element that is undefined on another path. Hazards are still kept apart later.
+    "si-form-memory-clauses",
 };
 
 // These clear a table of all physical registers for each block, and save little in most kernels.
