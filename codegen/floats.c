@@ -94,6 +94,10 @@ Value build_fcmp_with(Emitter *e, LLVMRealPredicate predicate, Value a, double b
     return build_fcmp(e, predicate, a, constant_float_like(a, b));
 }
 
+bool is_zero(Value value) {
+    return LLVMIsAConstantFP(value) && LLVMConstRealGetDouble(value, &(LLVMBool){0}) == 0;
+}
+
 Value is_nan(Emitter *e, Value value) {
     return build_fcmp_with(e, LLVMRealUNO, value, 0);
 }

@@ -48,6 +48,8 @@ Value build_fabs(Emitter *e, Value value);
 Value build_fma(Emitter *e, Value a, Value b, Value c);
 Value build_ldexp(Emitter *e, Value value, Value exponent);
 Value build_fcmp_with(Emitter *e, LLVMRealPredicate predicate, Value a, double b);
+// Whether it is a constant scalar, +0 or -0.
+bool is_zero(Value value);
 Value is_nan(Emitter *e, Value value);
 double least_normal(Emitter *e, Value like);
 Value is_zero_or_subnormal(Emitter *e, Value value);

@@ -268,6 +268,28 @@ static void guard_float_comparison(Rewriter *rewriter, Value comparison) {
     }
 }
 
+// ---- x < 0 ? x : 0 becomes a minimum, which is -0 for -0.
+
+static void guard_choice(Rewriter *rewriter, Value choice) {
+    Value comparison = LLVMGetOperand(choice, 0);
+    if (opcode_of(comparison) != LLVMFCmp)
+        return;
+    // Only a strict comparison is taken so, and only if a NaN would choose the constant.
+    LLVMRealPredicate predicate = LLVMGetFCmpPredicate(comparison);
+    bool is_ordered = predicate == LLVMRealOLT || predicate == LLVMRealOGT;
+    if (!is_ordered && predicate != LLVMRealULT && predicate != LLVMRealUGT)
+        return;
+    unsigned side = is_ordered ? 2 : 1;
+    Value bound = LLVMGetOperand(choice, side), x = LLVMGetOperand(choice, 3 - side);
+    bool is_first = x == LLVMGetOperand(comparison, 0);
+    if (!LLVMIsConstant(bound) || LLVMIsConstant(x) || (!is_first && x != LLVMGetOperand(comparison, 1)))
+        return;
+    // With x > 0, the order of the zeros happens to be the right one.
+    bool is_greater = (predicate == LLVMRealOGT || predicate == LLVMRealUGT) == is_first;
+    if ((!LLVMIsAConstantFP(bound) || is_zero(bound)) && !(is_greater && LLVMIsNull(bound)))
+        hide_constant_operand(rewriter, choice, side);
+}
+
 typedef void Guard(Rewriter *rewriter, Value instruction);
 
 static const struct {
@@ -300,6 +322,7 @@ static Guard *const guards[] = {
     [LLVMInsertElement] = guard_insertion,
     [LLVMFAdd] = guard_sum,
     [LLVMFSub] = guard_difference,
+    [LLVMSelect] = guard_choice,
     [LLVMFCmp] = guard_float_comparison,
     [LLVMFPTrunc] = guard_narrowing,
 };
