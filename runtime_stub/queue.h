@@ -46,7 +46,7 @@ struct Queue {
 };
 
 // Queue 0 serves the legacy default stream. Queues are made on first use and last as long as the process.
-Status queue_get(Device *device, unsigned index, Queue **queue);
+Status queue_get(Device *device, unsigned index, Queue **result);
 // One of the others, with the fewest users.
 Status queue_least_used(Device *device, Queue **queue);
 
@@ -73,5 +73,5 @@ Status queue_follow(Queue *queue, Ticket ticket);
 // Makes the call when earlier steps are done, and holds later steps back until it returns.
 Status queue_call_host(Queue *queue, HostCall call);
 
-Status marker_new(Marker **marker);
+Status marker_new(Marker **result);
 void marker_release(Marker *marker);
