@@ -40,12 +40,11 @@ Value constant_i64(Emitter *e, uint64_t value);
 bool is_constant(Value value, uint64_t *bits);
 
 // Shifts by the width or more are poison: for an amount that is not known to be less, see shift_clamped().
-#define BINARY_BUILDERS(X)                                                                                   \
-    X(add, Add)                                                                                              \
-    X(sub, Sub)                                                                                              \
-    X(mul, Mul)                                                                                              \
-    X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) X(ashr, AShr) X(fadd, FAdd) X(fsub, FSub)    \
-        X(fmul, FMul) X(fdiv, FDiv)
+// clang-format off
+#define BINARY_BUILDERS(X) \
+    X(add, Add) X(sub, Sub) X(mul, Mul) X(and, And) X(or, Or) X(xor, Xor) X(shl, Shl) X(lshr, LShr) \
+    X(ashr, AShr) X(fadd, FAdd) X(fsub, FSub) X(fmul, FMul) X(fdiv, FDiv)
+// clang-format on
 #define DECLARE(name, Opcode) Value build_##name(Emitter *e, Value a, Value b);
 BINARY_BUILDERS(DECLARE)
 #undef DECLARE

@@ -93,14 +93,16 @@ static Value read_part(Emitter *e, unsigned index) {
     return build_resize(e, value, 64, type_is_signed(operand->type));
 }
 
-// The GPU is simpler than the manual. A shift saturates to a word, whatever the result's selector. Otherwise a
-// selected part has only an upper limit, which negative values reach too, and an unsigned word only a lower.
+// The GPU is simpler than the manual. A shift saturates to a word, whatever the result's selector. Otherwise
+// a selected part has only an upper limit, which negative values reach too, and an unsigned word only a
+// lower.
 static Value saturate_part(Emitter *e, Value value) {
     const Operand *result = &e->operands[0];
     bool is_signed = type_is_signed(result->type);
     bool is_shift = e->op->opcode == OP_vshl || e->op->opcode == OP_vshr;
     if (!is_shift && result->selector_length)
-        return build_min(e, value, constant_like(value, (1u << (result->selector_bits - is_signed)) - 1), false);
+        return build_min(e, value, constant_like(value, (1u << (result->selector_bits - is_signed)) - 1),
+                         false);
     if (!is_shift && !is_signed)
         return build_max(e, value, constant_like(value, 0), true);
     return keep_signed_bits(e, clamp_to_bits(e, value, 32, is_signed), 32);

@@ -24,7 +24,7 @@ MemoryPool *pool_current(Device *device);
 void pool_destroy(MemoryPool *pool);
 
 // Gives memory that the work submitted to `queue` from now on may use.
-Status pool_allocate(MemoryPool *pool, Queue *queue, size_t size, Allocation **allocation);
+Status pool_allocate(MemoryPool *pool, Queue *queue, size_t size, Allocation **result);
 // Frees device or managed memory, of a pool or not, once `ticket` is reached.
 void pool_free(Allocation *allocation, Ticket ticket);
 

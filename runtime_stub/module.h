@@ -47,7 +47,7 @@ extern const ObjectKind module_kind, function_kind;
 
 // `shared_managed` is the list of the module's library, or NULL.
 Status module_load(Context *context, Image image, JitOptions options, ManagedVariable **shared_managed,
-                   Module **module);
+                   Module **result);
 
 // These give ERROR_NOT_FOUND for an unknown name. A managed variable's address is that of its storage.
 Status module_function(Module *module, const char *name, Function **function);

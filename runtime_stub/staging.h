@@ -14,5 +14,5 @@ typedef struct Staging {
 } Staging;
 
 // Gives a buffer of `size` bytes or more that no device is using. It may wait for `queue`, but for no other.
-Status staging_take(Queue *queue, size_t size, Staging **staging);
+Status staging_take(Queue *queue, size_t size, Staging **result);
 void staging_give_back(Staging *staging, Ticket last_use);

@@ -58,7 +58,7 @@ static uint64_t median(uint64_t a, uint64_t b, uint64_t c, unsigned width, uint3
 // The sine of so many turns, with a quarter turn added for the cosine. Exact at each quarter.
 static float sine_of_turns(float turns, unsigned quarter) {
     if (!isfinite(turns))
-        return turns - turns;
+        return turns * 0; // a NaN
     if (turns == 0)
         return quarter ? 1 : turns;
     double quarters = 4 * remainder(turns, 1), whole = round(quarters), angle = (quarters - whole) * M_PI_2;

@@ -50,7 +50,7 @@ Status function_get(Handle handle, Context *context, Function **function);
 // The kernel whose host stub is at `address`, or NULL.
 Kernel *registered_kernel(const void *address);
 // Finds the device's copy of a __device__, __constant__ or __managed__ variable from the host's.
-Status registered_variable(const void *symbol, char **address, size_t *size);
+Status registered_variable(const void *host_address, char **address, size_t *size);
 
 // The list of `extra` is pairs of a key and a value.
 enum { EXTRA_END, EXTRA_BUFFER, EXTRA_BUFFER_SIZE };

@@ -19,7 +19,8 @@ from values import TYPES
 THREADS, KERNELS, MASK = 64, 20, 2**32 - 1
 VALUES = ["r0", "r1", "r2", "r3"]
 OUTPUTS = [*VALUES, "mark", "flags"]
-# (PTX, Python). D is written, A and B are read, P and Q are predicates and K is a constant.
+PLACEHOLDER = re.compile(r"\b[DABPQKC]\b")
+# (PTX, Python). D is written, A and B are read, P and Q are predicates, K is a constant and C a counter.
 STATEMENTS = [
     ("add.u32 %D, %A, %B", "D = A + B & MASK"),
     ("sub.u32 %D, %D, 1", "D = D - 1 & MASK"),
@@ -62,7 +63,7 @@ class Program:
         names |= (
             {letter: f"p{self.rng.randrange(3)}" for letter in "PQ"} | {"K": str(self.rng.randrange(8))} | fixed
         )
-        ptx, python = (re.sub(r"\b[DABPQKCL]\b", lambda match: names[match[0]], text) for text in row)
+        ptx, python = (PLACEHOLDER.sub(lambda match: names[match[0]], text) for text in row)
         self.ptx.append(ptx + ";")
         self.python[-1].append(python)
 

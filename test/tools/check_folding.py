@@ -79,7 +79,7 @@ class Expression:
         template = self.rng.choice(makers(self.favourites, kind) or MAKERS[kind])
         text = re.sub(r"<([^<>]*)>", lambda match: self.rng.choice(match[1].split("|")), template)
         text = RESULT.sub(lambda match: match[0][:-2] + self.fresh(match[1].lower()), text)
-        result = self.rng.choice(re.findall(rf"%{kind}_\d+", text)[-2:])
+        result: str = self.rng.choice(re.findall(rf"%{kind}_\d+", text)[-2:])
         text = re.sub(r"\$(\w)", lambda match: self.operand(match[1], depth + 1), text)
         self.statements += text.split("; ")
         return result
@@ -145,7 +145,11 @@ def differences(seed: int, setups: list[device.Setup]) -> Iterator[str]:
         for index in range(INPUTS)
     }
     data = b"".join(map(word.pack, inputs.values()))
-    arguments = [device.Buffer(data), device.Buffer(bytes(EXPRESSIONS * THREADS * 8)), bytes(8)]
+    arguments: list[device.Buffer | bytes] = [
+        device.Buffer(data),
+        device.Buffer(bytes(EXPRESSIONS * THREADS * 8)),
+        bytes(8),
+    ]
     launches = [device.Launch(name, arguments, block=[THREADS]) for name in ("whole", "apart")]
     text = HEADER + kernel("whole", samples, False) + kernel("apart", samples, True)
     for setup in setups:

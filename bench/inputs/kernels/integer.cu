@@ -8,7 +8,9 @@
 // ARG: height = s32 32
 extern "C" __global__ void sobel(uint8_t *out, const uint8_t *in, int width, int height) {
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-    auto at = [&](int u, int v) { return in[min(max(y + v, 0), height - 1) * width + min(max(x + u, 0), width - 1)]; };
+    auto at = [&](int u, int v) {
+        return in[min(max(y + v, 0), height - 1) * width + min(max(x + u, 0), width - 1)];
+    };
     int across = at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1);
     int down = at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1);
     out[y * width + x] = min(abs(across) + abs(down), 255);
@@ -23,7 +25,8 @@ extern "C" __global__ void resize(uchar4 *out, const uchar4 *in, int width, floa
     int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
     int u = x * scale, v = y * scale;
     float s = x * scale - u, t = y * scale - v;
-    uchar4 a = in[v * width + u], b = in[v * width + u + 1], c = in[(v + 1) * width + u], d = in[(v + 1) * width + u + 1];
+    uchar4 a = in[v * width + u], b = in[v * width + u + 1], c = in[(v + 1) * width + u],
+           d = in[(v + 1) * width + u + 1];
     auto mix = [&](float p, float q, float r, float w) {
         return (uint8_t)((p + s * (q - p)) * (1 - t) + (r + s * (w - r)) * t + 0.5f);
     };
@@ -36,12 +39,14 @@ extern "C" __global__ void resize(uchar4 *out, const uchar4 *in, int width, floa
 extern "C" __global__ void game_of_life(uint8_t *next, const uint8_t *now) {
     __shared__ uint8_t tile[10][34];
     for (int i = threadIdx.y * 32 + threadIdx.x; i < 340; i += 256)
-        tile[i / 34][i % 34] = now[(blockIdx.y * 8 + i / 34 + 31) % 32 * 64 + (blockIdx.x * 32 + i % 34 + 63) % 64];
+        tile[i / 34][i % 34] =
+            now[(blockIdx.y * 8 + i / 34 + 31) % 32 * 64 + (blockIdx.x * 32 + i % 34 + 63) % 64];
     __syncthreads();
     int alive = tile[threadIdx.y + 1][threadIdx.x + 1], around = -alive;
     for (int i = 0; i < 9; i++)
         around += tile[threadIdx.y + i / 3][threadIdx.x + i % 3];
-    next[(blockIdx.y * 8 + threadIdx.y) * 64 + blockIdx.x * 32 + threadIdx.x] = around == 3 || (alive && around == 2);
+    next[(blockIdx.y * 8 + threadIdx.y) * 64 + blockIdx.x * 32 + threadIdx.x] =
+        around == 3 || (alive && around == 2);
 }
 
 // LAUNCH: chacha grid=2 block=64
@@ -86,7 +91,8 @@ extern "C" __global__ void crc32(uint32_t *out, const uint8_t *text, int length)
 // ARG: values = u64[128] randint(2, 2**31)
 // ARG: exponent = u32 1000003
 // ARG: modulus = u64 4294967291
-extern "C" __global__ void modular_power(unsigned long long *values, unsigned exponent, unsigned long long modulus) {
+extern "C" __global__ void modular_power(unsigned long long *values, unsigned exponent,
+                                         unsigned long long modulus) {
     unsigned long long &value = values[blockIdx.x * blockDim.x + threadIdx.x], square = value, result = 1;
     for (; exponent; exponent /= 2, square = square * square % modulus)
         if (exponent & 1)
@@ -100,8 +106,8 @@ extern "C" __global__ void modular_power(unsigned long long *values, unsigned ex
 // ARG: starts = s32[513] i * 6 + (i % 5 if i < 512 else 0)
 // ARG: targets = s32[3072] randint(0, 511)
 // ARG: depth = s32 2
-extern "C" __global__ void breadth_first(int *depths, unsigned *changes, const int *starts, const int *targets,
-                                         int depth) {
+extern "C" __global__ void breadth_first(int *depths, unsigned *changes, const int *starts,
+                                         const int *targets, int depth) {
     int node = blockIdx.x * blockDim.x + threadIdx.x;
     if (depths[node] == depth)
         for (int edge = starts[node]; edge < starts[node + 1]; edge++)

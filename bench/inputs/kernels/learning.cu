@@ -59,7 +59,8 @@ extern "C" __global__ void rms_norm(float4 *out, const float4 *in, const float4 
 // ARG: variance = f32[2048] uniform(0, 1)
 // ARG: gradient = f32[2048] uniform(-1, 1)
 // ARG: step = s32 7
-extern "C" __global__ void adam(float *weights, float *mean, float *variance, const float *gradient, int step) {
+extern "C" __global__ void adam(float *weights, float *mean, float *variance, const float *gradient,
+                                int step) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     float g = gradient[i], m = mean[i] = 0.9f * mean[i] + 0.1f * g;
     float v = variance[i] = 0.999f * variance[i] + 0.001f * g * g;
@@ -119,8 +120,8 @@ extern "C" __global__ void attention(float *out, const float *q, const float *k,
 // ARG: scales = f16[512] uniform(0, 0.1)
 // ARG: x = f16[1024] uniform(-1, 1)
 // ARG: words = s32 128
-extern "C" __global__ void gemv_4bit(float *out, const unsigned *weights, const __half *scales, const __half2 *x,
-                                     int words) {
+extern "C" __global__ void gemv_4bit(float *out, const unsigned *weights, const __half *scales,
+                                     const __half2 *x, int words) {
     int row = blockIdx.x * blockDim.y + threadIdx.y;
     float sum = 0;
     for (int i = threadIdx.x; i < words; i += 32) {
@@ -145,7 +146,8 @@ extern "C" __global__ void gemv_4bit(float *out, const unsigned *weights, const 
 // ARG: window = s32 3
 extern "C" __global__ void max_pool(float *out, const float *in, int width, int height, int window) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    int x = i % (width / 2) * 2, y = i / (width / 2) % (height / 2) * 2, plane = i / (width / 2) / (height / 2);
+    int x = i % (width / 2) * 2, y = i / (width / 2) % (height / 2) * 2,
+        plane = i / (width / 2) / (height / 2);
     float best = -INFINITY;
     for (int v = y; v < min(y + window, height); v++)
         for (int u = x; u < min(x + window, width); u++)
