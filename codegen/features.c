@@ -9,7 +9,9 @@ static const char withheld[] =
     // gfx950's v_ashr_pk is taken to clear the upper half of its result.
     "-ashr-pk-insts,"
     // gfx950's v_bitop3 gets a wrong truth table when an expression uses a value twice.
-    "-bitop3-insts";
+    "-bitop3-insts,"
+    // With gfx11's 16-bit registers, a uniform half from another block can vanish from a pair.
+    "-real-true16";
 
 Features features_of(const Target *target, bool has_unsigned_dot) {
     static const char *const sramecc[] = {"", ",-sramecc", ",+sramecc"};

@@ -28,7 +28,10 @@ static void guard_carry(Rewriter *rewriter, Value operation) {
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(operation, 0));
     for (unsigned side = 0; side < 2 && (type == rewriter->e->i32 || type == rewriter->e->i64); side++) {
         Value operand = LLVMGetOperand(operation, side);
-        if (is_seen_into(operand, operation) && leaves_top_word(LLVMGetOperand(operation, !side)))
+        // A sum whose own carry is unused becomes a plain one. The middle end has done that, where it ran.
+        bool may_become_sum = opcode_of(operand) == LLVMExtractValue && !rewriter->e->options->optimise;
+        if ((is_seen_into(operand, operation) || may_become_sum) &&
+            leaves_top_word(LLVMGetOperand(operation, !side)))
             hide_operand(rewriter, operation, side);
     }
 }
