@@ -69,6 +69,18 @@ static void widen_signed_product(Rewriter *rewriter, Value call) {
     widen_product(rewriter, call, true);
 }
 
+// ---- x * (y + 1) becomes x * y + x, after x has lost the top word that a low word of zeros made needless.
+
+static void guard_product(Rewriter *rewriter, Value product) {
+    for (unsigned side = 0; side < 2 && LLVMTypeOf(product) == rewriter->e->i64; side++) {
+        Value factor = LLVMGetOperand(product, side);
+        uint64_t addend;
+        if (opcode_of(factor) == LLVMAdd && is_constant(LLVMGetOperand(factor, 1), &addend) && addend == 1 &&
+            (uint32_t)bridge_upper_bound(factor) == 0)
+            hide_operand(rewriter, product, side);
+    }
+}
+
 // ---- A product that is narrowed to f16 becomes a * b + 0, which is never -0.
 
 static void hide_products(Rewriter *rewriter, Value user, unsigned depth) {
@@ -319,6 +331,7 @@ static Guard *const guards[] = {
     // Division through f32 (early_faults.c) has a second chance at what is left of 64-bit divisions.
     [LLVMUDiv] = hide_divisor_width,
     [LLVMURem] = hide_divisor_width,
+    [LLVMMul] = guard_product,
     [LLVMOr] = guard_or,
     [LLVMAdd] = guard_possible_or,
     [LLVMXor] = guard_possible_or,

@@ -47,6 +47,7 @@ class Expression:
 
     rng: random.Random
     favourites: list[str]
+    splitting: float
     statements: list[str] = field(default_factory=list)
     known: dict[str, list[str]] = field(default_factory=lambda: {kind: [] for kind in KINDS})
     registers: int = 0
@@ -82,6 +83,8 @@ class Expression:
         result: str = self.rng.choice(re.findall(rf"%{kind}_\d+", text)[-2:])
         text = re.sub(r"\$(\w)", lambda match: self.operand(match[1], depth + 1), text)
         self.statements += text.split("; ")
+        if kind != "p" and self.rng.random() < self.splitting:  # the result reaches its user from another block
+            self.statements.append(f"@%never st.volatile.global.{KINDS[kind][0]} [%out], {result}")
         return result
 
 
@@ -96,7 +99,7 @@ def sample(rng: random.Random) -> Sample:
     """A few templates are favoured, so that the same ones meet often."""
     favourites = rng.sample(TEMPLATES, rng.choice([3, 12])) + rng.sample(operations.IDIOMS, rng.choice([2, 8]))
     kind = RESULT.findall(rng.choice(favourites))[-1].lower()
-    expression = Expression(rng, favourites)
+    expression = Expression(rng, favourites, rng.choice([0, 0, 0.4]))
     result = expression.compute(kind, 0)
     return Sample(kind, expression.statements, result)
 
