@@ -1,10 +1,33 @@
-// Guards against faults in the passes that LLVM 22's back end runs on IR.
+// Guards against faults in LLVM 22's passes on IR.
 #include "codegen/early_faults.h"
 
 #include "codegen/bridge.h"
 #include "codegen/features.h"
 #include "codegen/floats.h"
 #include "codegen/rewrite.h"
+
+// ---- The conversion moves out of x < 0 ? 0 : convert(x), which then chooses the other zero for -0.
+
+static void hide_zero_beside_conversion(Emitter *e, Value choice, unsigned side) {
+    Value zero = LLVMGetOperand(choice, side), other = LLVMGetOperand(choice, 3 - side);
+    while (opcode_of(other) == LLVMBitCast)
+        other = LLVMGetOperand(other, 0);
+    if (!LLVMIsConstant(zero) || (opcode_of(other) != LLVMFPExt && opcode_of(other) != LLVMFPTrunc))
+        return;
+    LLVMPositionBuilderBefore(e->builder, choice);
+    if (is_zero(build_bitcast(e, zero, LLVMTypeOf(other))))
+        LLVMSetOperand(choice, side, hide_constant(e, zero));
+}
+
+void guard_converted_choices(Emitter *e) {
+    for (Value function = LLVMGetFirstFunction(e->llvm); function; function = LLVMGetNextFunction(function)) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        FOR_EACH_INSTRUCTION (instruction, function)
+            for (unsigned side = 1; opcode_of(instruction) == LLVMSelect && side <= 2; side++)
+                hide_zero_beside_conversion(e, instruction, side);
+    }
+}
 
 // ---- A wave's floating-point atomic additions become one, which rounds as no order of them would. So for
 // the length of that pass they go by the name of an operation that we never emit.

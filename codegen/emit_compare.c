@@ -76,19 +76,9 @@ void emit_set(Emitter *e) {
     write_operand(e, 0, join_elements(e, results, count));
 }
 
-// LLVM 22 moves a conversion out of x < 0 ? 0 : convert(x), and then chooses the other zero for -0.
-static Value hide_zero_beside(Emitter *e, Value value, Value other) {
-    while (LLVMIsABitCastInst(other))
-        other = LLVMGetOperand(other, 0);
-    if (!LLVMIsConstant(value) || (!LLVMIsAFPExtInst(other) && !LLVMIsAFPTruncInst(other)))
-        return value;
-    return is_zero(build_bitcast(e, value, LLVMTypeOf(other))) ? hide_constant(e, value) : value;
-}
-
 void emit_selp(Emitter *e) {
     Value a = read_operand(e, 1), b = read_operand(e, 2);
-    Value first = hide_zero_beside(e, a, b), second = hide_zero_beside(e, b, a);
-    write_operand(e, 0, build_select(e, read_operand(e, 3), first, second));
+    write_operand(e, 0, build_select(e, read_operand(e, 3), a, b));
 }
 
 void emit_slct(Emitter *e) {

@@ -54,29 +54,33 @@ static bool is_worth_packing(const Emitter *e) {
     return false;
 }
 
-// nvcc leaves loops over warpSize and over a frame's words rolled, though their counts are constants here.
-// Accesses merge now, since the back end gives each a base of its own before it tries.
-static const char *middle_end(const Emitter *e) {
-    bool has_calls = e->calls_library || e->module->functions.count > 1;
-    if (!e->unit->optimise)
-        return has_calls ? "always-inline,globaldce,function(mem2reg)" : "function(mem2reg)";
-    // Equal shuffles merge only within a block, which an inlined product would split.
-    const char *inlining = e->unit->multiplies_matrices ? "function(sroa,early-cse),always-inline,globaldce,"
-                                                        : "function(sroa),always-inline,globaldce,";
-    return arena_format(
-        e->arena,
-        "%sfunction(sroa,early-cse,simplifycfg,loop(loop-unroll-full),"
-        "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer%s)",
-        has_calls ? inlining : "",
-        target_can(e->target, CAN_PACKED_F32) && is_worth_packing(e) ? ",slp-vectorizer" : "");
-}
-
-void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
+static void run_llvm(Emitter *e, LLVMTargetMachineRef machine, const char *first, const char *rest) {
     LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(e->llvm, middle_end(e), machine, settings);
+    LLVMErrorRef error =
+        LLVMRunPasses(e->llvm, arena_format(e->arena, "%s%s", first, rest), machine, settings);
     if (error)
         internal_error("LLVM refused the pass list: %s", LLVMGetErrorMessage(error));
     LLVMDisposePassBuilderOptions(settings);
+}
+
+void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
+    bool has_calls = e->calls_library || e->module->functions.count > 1;
+    if (!e->unit->optimise) {
+        run_llvm(e, machine, has_calls ? "always-inline,globaldce," : "", "function(mem2reg)");
+        return;
+    }
+    // Equal shuffles merge only within a block, which an inlined product would split.
+    const char *inlining = e->unit->multiplies_matrices ? "function(sroa,early-cse),always-inline,globaldce,"
+                                                        : "function(sroa),always-inline,globaldce,";
+    // nvcc leaves loops over warpSize and over a frame's words rolled, though their counts are constants
+    // here.
+    run_llvm(e, machine, has_calls ? inlining : "",
+             "function(sroa,early-cse,simplifycfg,loop(loop-unroll-full))");
+    guard_converted_choices(e);
+    // Accesses merge now, since the back end gives each a base of its own before it tries.
+    bool packs = target_can(e->target, CAN_PACKED_F32) && is_worth_packing(e);
+    run_llvm(e, machine, "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer",
+             packs ? ",slp-vectorizer" : "");
 }
 
 static void rewrite_late(void *context, Value function, const Analyses *analyses) {
