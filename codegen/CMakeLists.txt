@@ -46,7 +46,8 @@ add_custom_command(
 set_source_files_properties(services.c PROPERTIES OBJECT_DEPENDS ${service_code}
                                                   COMPILE_DEFINITIONS SERVICE_CODE="${service_code}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp matrix/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+list(REMOVE_ITEM sources ${devlib_sources} ${service_sources})
 add_library(ptx_codegen STATIC ${sources})
 target_include_directories(ptx_codegen SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 llvm_map_components_to_libnames(llvm_libraries AMDGPUCodeGen AMDGPUAsmParser Passes Linker BitReader)

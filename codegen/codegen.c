@@ -5,7 +5,7 @@
 
 #include "abi/launch.h"
 #include "codegen/line_table.h"
-#include "codegen/pipeline.h"
+#include "codegen/pipeline/pipeline.h"
 
 struct Codegen {
     CodegenOptions options;

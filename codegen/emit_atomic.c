@@ -3,7 +3,7 @@
 // Across the bus, to host or managed memory, only integer add, exchange and compare-and-swap work. LLVM
 // builds the others from compare-and-swap unless it is told that the memory is the device's own.
 #include "abi/launch.h"
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 #include "codegen/loop.h"
 #include "codegen/memory_model.h"
 

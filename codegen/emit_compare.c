@@ -1,5 +1,5 @@
 // Comparison and selection: setp, set, selp and slct.
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 
 static const struct {
     const char *word;

@@ -1,5 +1,5 @@
 // cvt between the integer types, f16, bf16, tf32, f32 and f64, and cvt.pack.
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 
 static Value saturate_integer(Emitter *e, Value value, Type from, Type to) {
     unsigned from_bits = type_bits(from), to_bits = type_bits(to);

@@ -1,5 +1,5 @@
 // cvt to and from the packed formats of eight bits or fewer: fp8, fp6, fp4, ue8m0 scales and s2f6.
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 
 // The formats without a NaN give their greatest number for one.
 static const SmallFormat formats[] = {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "abi/launch.h"
-#include "codegen/lanes.h"
+#include "codegen/threads/lanes.h"
 
 // The calling convention's own registers, with the stack pointer between them.
 enum { RETURN_ADDRESS_SGPR = 30, FRAME_POINTER_SGPR = 33 };

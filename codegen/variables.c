@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "abi/launch.h"
-#include "codegen/texture.h"
+#include "codegen/textures/descriptors.h"
 
 // Named as a C identifier, so that the linker marks its bounds.
 #define CONSTANT_BANK "ptx2gcn_const"

@@ -15,14 +15,14 @@ add_custom_command(
   OUTPUT ${blit_bundle}
   COMMAND ${AMDGPU_CLANG} --no-default-config -x hip -O2 -Wall -Werror -nogpuinc -nogpulib -fuse-cuid=none
           -fno-ident -mcode-object-version=5 --offload-device-only ${processors} -I${PROJECT_SOURCE_DIR}
-          ${CMAKE_CURRENT_SOURCE_DIR}/blit_kernels.hip -o ${blit_bundle}
-  DEPENDS blit_kernels.hip blit_kernels.h
+          ${CMAKE_CURRENT_SOURCE_DIR}/memory/blit_kernels.hip -o ${blit_bundle}
+  DEPENDS memory/blit_kernels.hip memory/blit_kernels.h
   COMMENT "Building the runtime's kernels for every processor"
   VERBATIM)
-set_source_files_properties(blit.c PROPERTIES OBJECT_DEPENDS ${blit_bundle}
-                                              COMPILE_DEFINITIONS BLIT_BUNDLE="${blit_bundle}")
+set_source_files_properties(memory/blit.c PROPERTIES OBJECT_DEPENDS ${blit_bundle}
+                                                     COMPILE_DEFINITIONS BLIT_BUNDLE="${blit_bundle}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/facade\\.c$")
 add_library(ptx2gcn-runtime SHARED ${sources})
 set_target_properties(ptx2gcn-runtime PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -2,8 +2,8 @@
 #include "runtime_stub/command.h"
 
 #include "runtime_stub/event.h"
-#include "runtime_stub/graph.h"
-#include "runtime_stub/memory_pool.h"
+#include "runtime_stub/graphs/graph.h"
+#include "runtime_stub/memory/memory_pool.h"
 #include "runtime_stub/support.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime_stub/launch.h"
-#include "runtime_stub/transfer.h"
+#include "runtime_stub/memory/transfer.h"
 
 // Numbered as the node types of CUDA's graphs.
 typedef enum CommandKind {

@@ -1,8 +1,8 @@
 // The life of a context.
 #include "runtime_stub/context.h"
 
-#include "runtime_stub/memory_pool.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/memory/memory_pool.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/thread.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 // Runs a queue's host functions and callbacks, in order, on a thread of its own.
 #include "runtime_stub/queue.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"
 

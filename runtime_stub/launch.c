@@ -1,9 +1,9 @@
 // Checks a launch, lays out its arguments, and dispatches it.
 #include "runtime_stub/launch.h"
 
-#include "runtime_stub/services.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/support.h"
-#include "runtime_stub/texture_reference.h"
+#include "runtime_stub/textures/texture_reference.h"
 #include "runtime_stub/thread.h"
 
 #include <string.h>

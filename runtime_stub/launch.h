@@ -1,7 +1,7 @@
 // Turns a CUDA launch into AQL dispatches.
 #pragma once
 
-#include "runtime_stub/module.h"
+#include "runtime_stub/modules/module.h"
 
 typedef struct Dim3 {
     uint32_t x, y, z;

@@ -1,8 +1,8 @@
 // Writes AQL packets, and tracks which are done.
 #include "runtime_stub/queue.h"
 
-#include "runtime_stub/memory.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/memory/memory.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"
 

@@ -1,8 +1,8 @@
 // Finds streams, and orders them around the legacy default stream.
 #include "runtime_stub/stream.h"
 
-#include "runtime_stub/capture.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/thread.h"
 
 static void release_stream(void *object) {

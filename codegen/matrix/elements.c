@@ -1,6 +1,6 @@
 // Arithmetic on the element formats of matrices.
 #include "codegen/emit_integer.h"
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 #include "codegen/matrix/matrix.h"
 
 #define TF32_BITS 0xffffe000U

@@ -5,7 +5,7 @@
 // by 8: the same lane holds columns 2 * t and 2 * t + 1 of row g.
 #pragma once
 
-#include "codegen/lanes.h"
+#include "codegen/threads/lanes.h"
 
 enum { TILE_ROWS = 8, TILE_WORDS = 4, MAX_DEPTH = 4, SUM_SLOTS = 8 };
 

@@ -1,5 +1,5 @@
 // The matrix instructions of each target: WMMA on RDNA and MFMA on CDNA.
-#include "codegen/floats.h"
+#include "codegen/floats/floats.h"
 #include "codegen/matrix/unit.h"
 
 enum { MAX_LANE_WORDS = 32, SIGN_BITS = 0x80808080 };

@@ -1,5 +1,5 @@
 // tex and tld4 in full, for the fetches that a kernel cannot make with one load of its own
-// (codegen/emit_texture.c).
+// (codegen/textures/emit_texture.c).
 //
 // All lanes that call at once have the same texture and the same `how`, so the descriptor is in scalar
 // registers, and a test of it is a scalar branch. A caller needs as many registers as these functions use, so

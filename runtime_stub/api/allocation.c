@@ -1,7 +1,7 @@
 // Allocating and freeing device, pinned and managed memory, and registering the program's own.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/capture.h"
-#include "runtime_stub/memory_pool.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/memory/memory_pool.h"
 
 enum { HOST_PORTABLE = 1, HOST_MAPPED = 2, HOST_ALLOCATION_FLAGS = 7, HOST_REGISTRATION_FLAGS = 15 };
 enum { ATTACH_GLOBAL = 1, ATTACH_HOST = 2 };

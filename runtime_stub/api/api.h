@@ -2,7 +2,7 @@
 // handle is a Handle, a device pointer a char *, an enumeration an int.
 #pragma once
 
-#include "runtime_stub/library.h"
+#include "runtime_stub/modules/library.h"
 #include "runtime_stub/stream.h"
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"

@@ -1,7 +1,7 @@
 // Making, describing and freeing arrays and mipmapped arrays.
 #include "runtime_stub/api/arrays.h"
 
-#include "runtime_stub/capture.h"
+#include "runtime_stub/graphs/capture.h"
 
 enum { KNOWN_FLAGS = ARRAY_LAYERED | ARRAY_SURFACE | ARRAY_CUBEMAP | ARRAY_GATHER | 0x20 /* for graphics */ };
 enum { ARRAY_SPARSE = 0x40, ARRAY_DEFERRED = 0x80 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime_stub/api/copies.h"
-#include "runtime_stub/array.h"
+#include "runtime_stub/textures/array.h"
 
 // CUDA_ARRAY_DESCRIPTOR.
 typedef struct FlatShape {

@@ -1,6 +1,6 @@
 // Beginning, ending and looking into a stream's capture.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/capture.h"
+#include "runtime_stub/graphs/capture.h"
 
 Status cuStreamBeginCapture(Handle handle, int mode) {
     Stream *stream = NULL;

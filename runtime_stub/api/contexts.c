@@ -1,8 +1,8 @@
 // Contexts in the driver API, and the current device in the runtime API, which is that device's primary
 // context.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/capture.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/services/services.h"
 
 enum { SCHEDULE_MASK = 7, MAP_HOST = 8, ALL_FLAGS = 0xff, RUNTIME_FLAGS = 0x9f };
 

@@ -1,6 +1,6 @@
 // The way into the core, and what every API call does before and after its own work.
 #include "runtime_stub/api/table.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/services/services.h"
 #include "runtime_stub/support.h"
 #include "runtime_stub/thread.h"
 

@@ -2,7 +2,7 @@
 #include "runtime_stub/api/copies.h"
 #include "runtime_stub/api/pools.h"
 #include "runtime_stub/event.h"
-#include "runtime_stub/graph.h"
+#include "runtime_stub/graphs/graph.h"
 
 static Status add_node(Handle *result, Handle handle, const Handle *dependencies, size_t count,
                        const Command *command) {

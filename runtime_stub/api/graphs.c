@@ -1,8 +1,8 @@
 // A graph's shape, and instantiating, updating and launching it. The newer forms of some calls take data on
 // each edge, which only lets a node start early: every edge here is a plain one.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/capture.h"
-#include "runtime_stub/graph_memory.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/graphs/graph_memory.h"
 
 #include <string.h>
 

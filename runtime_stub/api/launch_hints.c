@@ -1,6 +1,6 @@
 // The attributes of streams and kernel nodes. All but one concern caches and scheduling, and are only kept.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/graph.h"
+#include "runtime_stub/graphs/graph.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // cuLink*: collects PTX, and links it into the "cubin" that the program then loads, which is a code object.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/cubin.h"
-#include "runtime_stub/image.h"
+#include "runtime_stub/modules/cubin.h"
+#include "runtime_stub/modules/image.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 // Modules, which are loaded into one context at once, and libraries, which are loaded into each on first use.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/image.h"
+#include "runtime_stub/modules/image.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // Reading a graph's copies and sets back, and drawing a graph.
 #include "runtime_stub/api/copies.h"
-#include "runtime_stub/graph.h"
+#include "runtime_stub/graphs/graph.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // Stream-ordered allocation, its pools, and the nodes that do it in a graph.
 #include "runtime_stub/api/pools.h"
 
-#include "runtime_stub/capture.h"
-#include "runtime_stub/graph_memory.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/graphs/graph_memory.h"
 
 enum { ALLOCATION_PINNED = 1, ACCESS_READ_WRITE = 3 };
 

@@ -1,7 +1,7 @@
 // Streams, events and host functions.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/capture.h"
-#include "runtime_stub/services.h"
+#include "runtime_stub/graphs/capture.h"
+#include "runtime_stub/services/services.h"
 
 Status cuStreamCreate(Handle *handle, unsigned flags) {
     REQUIRE(handle && flags <= STREAM_NON_BLOCKING, ERROR_INVALID_VALUE);

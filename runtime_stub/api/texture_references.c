@@ -1,6 +1,6 @@
 // The driver API's texture and surface references.
 #include "runtime_stub/api/arrays.h"
-#include "runtime_stub/texture_reference.h"
+#include "runtime_stub/textures/texture_reference.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Texture and surface objects in both APIs. The runtime API's descriptions are restated as the driver API's.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/texture_object.h"
+#include "runtime_stub/textures/texture_object.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Making user objects, and handing their references to graphs.
 #include "runtime_stub/api/api.h"
-#include "runtime_stub/graph.h"
+#include "runtime_stub/graphs/graph.h"
 
 enum { NO_DESTRUCTOR_SYNC = 1, MOVES_REFERENCES = 1 };
 

@@ -1,0 +1,11 @@
+// Guards against faults in LLVM 22's passes on IR.
+#pragma once
+
+#include "codegen/emitter.h"
+#include "codegen/pipeline/back_end.h"
+
+// Just before instcombine.
+void guard_converted_choices(Emitter *e);
+
+// For the back end. Their context is the Emitter.
+extern const Hook early_guards[];

@@ -1,0 +1,107 @@
+// LLVM's part of the work. PTX is already optimised, so few of LLVM's passes would pay for their time.
+#include "codegen/pipeline/pipeline.h"
+
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "codegen/faults/features.h"
+#include "codegen/faults/ir_passes.h"
+#include "codegen/pipeline/rewrite.h"
+
+enum { MIN_PACKABLE = 8, PACKABLE_SHARE = 4 }; // the share is one instruction in so many
+
+static const char *const options[] = {
+    "ptx2gcn",
+    "-amdgpu-scalar-ir-passes=0",
+    "-amdgpu-load-store-vectorizer=0",
+    // We lay out LDS ourselves, so LLVM must put nothing there.
+    "-disable-promote-alloca-to-lds",
+};
+
+void pipeline_initialise(void) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
+    LLVMInitializeAMDGPUAsmParser();
+    LLVMParseCommandLineOptions(COUNT_OF(options), options, NULL);
+}
+
+LLVMTargetMachineRef pipeline_machine(const Target *target, bool optimise) {
+    Features features = features_of(target, false);
+    // At level 0, LLVM 22's register allocator can lose a scalar register that was spilled in a loop.
+    return LLVMCreateTargetMachine(LLVMGetTargetFromName("amdgcn"), TRIPLE, target->processor->name,
+                                   features.text, optimise ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelLess,
+                                   LLVMRelocPIC, LLVMCodeModelDefault);
+}
+
+static bool is_packable(const Operation *op) {
+    return op && op->types[0] == TYPE_f32 &&
+           (op->opcode == OP_fma || op->opcode == OP_add || op->opcode == OP_sub || op->opcode == OP_mul);
+}
+
+// Whether a block is rich in f32 arithmetic. If none is, the slow passes that pack or pair it find little.
+static bool is_worth_packing(const Emitter *e) {
+    for (uint32_t f = 0; f < e->module->functions.count; f++)
+        FOR_EACH (block, e->unit->functions[f].cfg.blocks) {
+            uint32_t packable = 0;
+            for (uint32_t i = block->first; i < block->end; i++)
+                packable += is_packable(e->module->functions.items[f].body.items[i].operation);
+            if (packable >= MIN_PACKABLE && packable * PACKABLE_SHARE >= block->end - block->first)
+                return true;
+        }
+    return false;
+}
+
+static void run_llvm(Emitter *e, LLVMTargetMachineRef machine, const char *first, const char *rest) {
+    LLVMPassBuilderOptionsRef settings = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error =
+        LLVMRunPasses(e->llvm, arena_format(e->arena, "%s%s", first, rest), machine, settings);
+    if (error)
+        internal_error("LLVM refused the pass list: %s", LLVMGetErrorMessage(error));
+    LLVMDisposePassBuilderOptions(settings);
+}
+
+void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
+    bool has_calls = e->calls_library || e->module->functions.count > 1;
+    if (!e->unit->optimise) {
+        run_llvm(e, machine, has_calls ? "always-inline,globaldce," : "", "function(mem2reg)");
+        return;
+    }
+    // Equal shuffles merge only within a block, which an inlined product would split.
+    const char *inlining = e->unit->multiplies_matrices ? "function(sroa,early-cse),always-inline,globaldce,"
+                                                        : "function(sroa),always-inline,globaldce,";
+    // nvcc leaves loops over warpSize and over a frame's words rolled, though their counts are constants
+    // here.
+    run_llvm(e, machine, has_calls ? inlining : "",
+             "function(sroa,early-cse,simplifycfg,loop(loop-unroll-full))");
+    guard_converted_choices(e);
+    // Accesses merge now, since the back end gives each a base of its own before it tries.
+    bool packs = target_can(e->target, CAN_PACKED_F32) && is_worth_packing(e);
+    run_llvm(e, machine, "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer",
+             packs ? ",slp-vectorizer" : "");
+}
+
+static void rewrite_late(void *context, Value function, const Analyses *analyses) {
+    Rewriter rewriter = {.e = context, .function = function, .analyses = analyses};
+    if (rewriter.e->options->optimise) {
+        split_addresses(&rewriter);
+        fuse_indexing(&rewriter);
+    }
+    guard_faults(&rewriter);
+    finish_rewrite(&rewriter);
+}
+
+Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
+    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .hooks = early_guards, .context = e};
+    // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
+    job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
+    job.needs_liveness = e->spilled || (e->unit && is_worth_packing(e));
+    LLVMMemoryBufferRef buffer = run_back_end(machine, e->llvm, &job);
+    e->spilled = job.spilled;
+    size_t size = LLVMGetBufferSize(buffer);
+    Bytes bytes = {arena_copy(e->arena, LLVMGetBufferStart(buffer), size), size};
+    LLVMDisposeMemoryBuffer(buffer);
+    return bytes;
+}

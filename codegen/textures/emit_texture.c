@@ -1,0 +1,294 @@
+// tex and tld4.
+//
+// How a texture is sampled is known only at run time. The commonest ways take one load, which the kernel
+// makes itself when the descriptor allows it. All else is a call to services/texture.c.
+#include "codegen/floats/floats.h"
+#include "codegen/loop.h"
+#include "codegen/services.h"
+#include "codegen/services/texture_call.h"
+#include "codegen/textures/descriptors.h"
+#include "codegen/threads/lanes.h"
+
+enum { CHANNELS = 4, TEX_OFFSET_BITS = 4, GATHER_OFFSET_BITS = 6, CANONICAL_HALF_NAN = 0x7fff };
+
+typedef struct Fetch {
+    TextureAddress address;
+    unsigned wanted;        // how many of the first channels are used
+    const Operand *offsets; // or NULL
+    bool has_integer_coordinates;
+} Fetch;
+
+static unsigned wanted_channels(const Emitter *e) {
+    const Operand *result = first_result(&e->operands[0]);
+    unsigned count = result->count;
+    while (count > 1 && (result->items[count - 1].kind != OPERAND_REGISTER ||
+                         !e->function.facts->registers[result->items[count - 1].index].reads))
+        count--;
+    return count * CHANNELS / result->count;
+}
+
+static bool read_fetch(Emitter *e, Fetch *fetch) {
+    unsigned position = has_word(e->op, "grad") ? 4 : has_word(e->op, "level") ? 3 : 2;
+    *fetch = (Fetch){.wanted = wanted_channels(e), .has_integer_coordinates = e->op->types[1] == TYPE_s32};
+    if (has_operand(e, position) && e->operands[position].kind == OPERAND_VECTOR)
+        fetch->offsets = &e->operands[position];
+    if (!read_texture_address(e, &e->operands[1], &fetch->address))
+        return false;
+    if (fetch->has_integer_coordinates && has_word(e->op, "1d"))
+        fetch->address.geometry = GEOMETRY_BUFFER;
+    return true;
+}
+
+// The hardware keeps only the lowest bits of an offset.
+static Value offset_of(Emitter *e, const Fetch *fetch, unsigned axis) {
+    if (!fetch->offsets || axis >= fetch->address.axes)
+        return constant_i32(e, 0);
+    unsigned unused = 32 - (e->op->opcode == OP_tld4 ? GATHER_OFFSET_BITS : TEX_OFFSET_BITS);
+    return build_ashr_by(e, build_shl_by(e, read_value(e, &fetch->offsets->items[axis]), unused), unused);
+}
+
+static LLVMTypeRef words_type(Emitter *e, unsigned count) {
+    return count == 1 ? e->i32 : LLVMVectorType(e->i32, count);
+}
+
+// ---- The general way
+
+static Value read_gradient(Emitter *e, const Fetch *fetch, unsigned index) {
+    Value parts[3];
+    for (unsigned axis = 0; axis < COUNT_OF(parts); axis++)
+        parts[axis] = axis < fetch->address.axes ? read_value(e, &e->operands[index].items[axis])
+                                                 : LLVMConstNull(e->f32);
+    return build_vector(e, parts, COUNT_OF(parts));
+}
+
+static Value level_of_detail(Emitter *e, const Fetch *fetch) {
+    const TextureAddress *address = &fetch->address;
+    if (has_word(e->op, "level")) {
+        Value level = read_operand(e, 2);
+        level = truncate_to_word(e, build_fmul(e, level, constant_float_like(level, WEIGHT_ONE)), true);
+        return call_like(e, "sadd.sat", VALUES(level, DESCRIPTOR_WORD(e, address->handle, level_bias)));
+    }
+    if (!has_word(e->op, "grad"))
+        return constant_i32(e, 0);
+    return call_precompiled(e, "gradient_level", KEEPS_MEMORY, e->i32,
+                            VALUES(address->handle, constant_i32(e, address->geometry),
+                                   build_vector(e, address->at, 3), read_gradient(e, fetch, 2),
+                                   read_gradient(e, fetch, 3)));
+}
+
+// A sampler replaces the texture's filter and address modes, and may overrule its normalised coordinates.
+static Value sampling_of(Emitter *e, const TextureAddress *address) {
+    Value sampling = DESCRIPTOR_WORD(e, address->handle, sampling);
+    if (!address->sampler)
+        return sampling;
+    Value kept = build_or_by(e, sampling, SAMPLE_NORMALISED - 1);
+    return build_and(
+        e, kept,
+        build_or_by(e, DESCRIPTOR_WORD(e, address->sampler, sampling), ~(SAMPLE_NORMALISED * 2U - 1)));
+}
+
+// A kernel's parameter or a variable's address. Any other handle may differ from lane to lane.
+static bool is_plainly_uniform(Value value) {
+    bool follows_operand = LLVMIsALoadInst(value) ? address_space_of(LLVMGetOperand(value, 0)) == AS_CONSTANT
+                           : LLVMIsAGetElementPtrInst(value) ? LLVMIsConstant(LLVMGetOperand(value, 1))
+                                                             : LLVMIsACastInst(value) != NULL;
+    if (follows_operand)
+        return is_plainly_uniform(LLVMGetOperand(value, 0));
+    return LLVMIsConstant(value) || (LLVMIsACallInst(value) && LLVMGetNumArgOperands(value) == 0 &&
+                                     LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind);
+}
+
+static Value is_first_lanes(Emitter *e, Value handle) {
+    return build_icmp(e, LLVMIntEQ, handle, call_like(e, "amdgcn.readfirstlane", VALUES(handle)));
+}
+
+// The lanes of one call must agree on the texture, so they take turns. LLVM keeps a loop that ends on a
+// ballot.
+static Value call_by_turns(Emitter *e, const Fetch *fetch, const char *name, const Value *arguments,
+                           size_t count) {
+    LLVMTypeRef type = words_type(e, CHANNELS);
+    Value handle = fetch->address.handle, sampler = fetch->address.sampler;
+    if (is_plainly_uniform(handle) && (!sampler || is_plainly_uniform(sampler)))
+        return call_precompiled(e, name, KEEPS_MEMORY, type, arguments, count);
+    Loop loop = begin_loop(e, VALUES(constant_bool(e, true), LLVMConstNull(type)));
+    Conditional is_waiting = begin_if(e, loop.values[0]);
+    Value has_turn = sampler ? build_and(e, is_first_lanes(e, handle), is_first_lanes(e, sampler))
+                             : is_first_lanes(e, handle);
+    has_turn = end_if(e, &is_waiting, has_turn, constant_bool(e, false));
+    Conditional turn = begin_if(e, has_turn);
+    Value result =
+        end_if(e, &turn, call_precompiled(e, name, KEEPS_MEMORY, type, arguments, count), loop.values[1]);
+    Value waits = build_xor(e, loop.values[0], has_turn);
+    Value waiting = wave_ballot(e, waits);
+    end_loop(e, &loop, build_icmp_with(e, LLVMIntNE, waiting, 0), VALUES(waits, result));
+    return result;
+}
+
+static uint32_t how_of(const Fetch *fetch, unsigned channels) {
+    return (uint32_t)fetch->address.geometry << HOW_GEOMETRY_SHIFT | channels << HOW_CHANNELS_SHIFT |
+           (fetch->offsets || fetch->address.sampler ? 0 : HOW_PLAIN);
+}
+
+static Value call_sampler(Emitter *e, const Fetch *fetch, const char *name, unsigned channels) {
+    const TextureAddress *address = &fetch->address;
+    Value offsets = constant_i32(e, 0);
+    for (unsigned axis = 0; axis < address->axes; axis++)
+        offsets =
+            build_or(e, offsets, build_shl_by(e, build_and_by(e, offset_of(e, fetch, axis), 0xff), 8 * axis));
+    return call_by_turns(
+        e, fetch, name,
+        VALUES(address->handle, build_or_by(e, sampling_of(e, address), how_of(fetch, channels)),
+               address->at[0], address->at[1], address->at[2],
+               address->layer ? address->layer : constant_i32(e, 0), offsets, level_of_detail(e, fetch)));
+}
+
+static Value call_fetcher(Emitter *e, const Fetch *fetch) {
+    const TextureAddress *address = &fetch->address;
+    Value at[3];
+    for (unsigned axis = 0; axis < COUNT_OF(at); axis++)
+        at[axis] = build_add(e, address->at[axis], offset_of(e, fetch, axis));
+    // CUDA's textures have one sample, so any other is as absent as a level past the last.
+    Value level = has_word(e->op, "level") ? read_operand(e, 2) : constant_i32(e, 0);
+    if (address->sample)
+        level = build_resize(e, build_icmp_with(e, LLVMIntNE, address->sample, 0), 32, true);
+    uint32_t how = how_of(fetch, fetch->wanted) | (has_word(e->op, "level") ? HOW_CLAMPED : 0);
+    return call_by_turns(e, fetch, "fetch_texel",
+                         VALUES(address->handle, constant_i32(e, how), at[0], at[1],
+                                address->layer ? address->layer : at[2], level));
+}
+
+static Value read_generally(Emitter *e, const Fetch *fetch) {
+    Geometry geometry = fetch->address.geometry;
+    const char *name = geometry == GEOMETRY_VOLUME  ? "sample_volume"
+                       : geometry == GEOMETRY_CUBES ? "sample_cubes"
+                                                    : "sample_planes";
+    Value all =
+        fetch->has_integer_coordinates ? call_fetcher(e, fetch) : call_sampler(e, fetch, name, fetch->wanted);
+    Value channels[CHANNELS];
+    for (unsigned channel = 0; channel < fetch->wanted; channel++)
+        channels[channel] = element_of(e, all, channel);
+    return join_elements(e, channels, fetch->wanted);
+}
+
+// ---- The direct way
+
+static bool may_read_directly(const Emitter *e, const Fetch *fetch) {
+    const TextureAddress *address = &fetch->address;
+    return e->unit->optimise && !fetch->offsets && !address->sampler && address->geometry != GEOMETRY_CUBES &&
+           !has_word(e->op, "level") && !has_word(e->op, "grad") &&
+           fetch->has_integer_coordinates == (address->geometry == GEOMETRY_BUFFER);
+}
+
+static Value multiply_add24(Emitter *e, Value a, Value b, Value c) {
+    return build_add(e, call_intrinsic(e, "amdgcn.mul.u24", e->i32, VALUES(a, b)), c);
+}
+
+static Value last_on(Emitter *e, const TextureAddress *address, unsigned axis) {
+    return descriptor_field(e, address->handle, offsetof(TextureDescriptor, last) + axis * sizeof(uint32_t),
+                            e->i32);
+}
+
+// The conversion takes negative numbers and NaN to zero.
+static Value clamped_index(Emitter *e, const TextureAddress *address, unsigned axis) {
+    Value index =
+        axis == 2 && address->layer ? address->layer : truncate_to_word(e, address->at[axis], false);
+    return build_min(e, index, last_on(e, address, axis), false);
+}
+
+// In bytes from the base.
+static Value direct_offset(Emitter *e, const TextureAddress *address) {
+    Value x = address->geometry == GEOMETRY_BUFFER ? address->at[0] : clamped_index(e, address, 0);
+    Value offset = build_shl(e, x, DESCRIPTOR_WORD(e, address->handle, texel_shift));
+    Value row = address->axes > 1 ? clamped_index(e, address, 1) : NULL;
+    if (address->axes == 3 || address->layer) {
+        Value z = clamped_index(e, address, 2);
+        row = row ? multiply_add24(e, z, build_add_by(e, last_on(e, address, 1), 1), row) : z;
+    }
+    return row ? multiply_add24(e, row, DESCRIPTOR_WORD(e, address->handle, row_pitch), offset) : offset;
+}
+
+static Value is_direct(Emitter *e, const Fetch *fetch, DirectRead way) {
+    const TextureAddress *address = &fetch->address;
+    size_t field = offsetof(TextureDescriptor, direct) + address->geometry * sizeof(uint32_t);
+    Value ways = descriptor_field(e, address->handle, field, e->i32);
+    Value is_allowed =
+        build_icmp_with(e, LLVMIntNE, build_and_by(e, ways, direct_bit(way, fetch->wanted)), 0);
+    if (address->geometry != GEOMETRY_BUFFER)
+        return is_allowed;
+    Value end = build_select(e, is_allowed, build_add_by(e, last_on(e, address, 0), 1), constant_i32(e, 0));
+    return build_icmp(e, LLVMIntULT, address->at[0], end);
+}
+
+static Value load_words(Emitter *e, Value base, Value offset, unsigned count) {
+    return build_load(e, words_type(e, count), build_offset(e, base, build_resize(e, offset, 64, false)), 4);
+}
+
+// Loads the word that holds the texel, whatever the texel's size.
+static Value load_narrow(Emitter *e, const Fetch *fetch, DirectRead way, Value base, Value offset) {
+    Value handle = fetch->address.handle, bits = DESCRIPTOR_WORD(e, handle, channel_bits);
+    Value word = load_words(e, base, build_and_by(e, offset, ~3U), 1), start = build_shl_by(e, offset, 3);
+    Value channels[CHANNELS];
+    for (unsigned channel = 0; channel < fetch->wanted; channel++, start = build_add(e, start, bits)) {
+        channels[channel] =
+            call_like(e, way == DIRECT_SIGNED ? "amdgcn.sbfe" : "amdgcn.ubfe", VALUES(word, start, bits));
+        if (way != DIRECT_UNORM)
+            continue;
+        Value value = LLVMBuildUIToFP(e->builder, channels[channel], e->f32, "");
+        Value high = descriptor_field(e, handle, offsetof(TextureDescriptor, unorm_scale[0]), e->f32);
+        Value low = descriptor_field(e, handle, offsetof(TextureDescriptor, unorm_scale[1]), e->f32);
+        channels[channel] = as_integer(e, build_fma(e, value, high, build_fmul(e, value, low)));
+    }
+    return join_elements(e, channels, fetch->wanted);
+}
+
+static Value read_texel(Emitter *e, const Fetch *fetch) {
+    if (!may_read_directly(e, fetch))
+        return read_generally(e, fetch);
+    // The result's type is the best guess at what narrow channels would be.
+    Type type = e->op->types[0];
+    DirectRead narrow = type == TYPE_u32 ? DIRECT_UNSIGNED : type == TYPE_s32 ? DIRECT_SIGNED : DIRECT_UNORM;
+    Value base = DESCRIPTOR_BASE(e, fetch->address.handle), offset = direct_offset(e, &fetch->address);
+    Conditional has_words = begin_if(e, is_direct(e, fetch, DIRECT_WORDS));
+    Value words = load_words(e, base, offset, fetch->wanted);
+    begin_else(e, &has_words);
+    Conditional is_narrow = begin_if(e, is_direct(e, fetch, narrow));
+    Value narrowed = load_narrow(e, fetch, narrow, base, offset);
+    begin_else(e, &is_narrow);
+    return end_if(e, &has_words, end_if(e, &is_narrow, read_generally(e, fetch), narrowed), words);
+}
+
+// ---- The instructions
+
+static Value to_half(Emitter *e, Value word) {
+    Value value = build_bitcast(e, word, e->f32);
+    Value half = as_integer(e, narrow_float(e, value, e->f16, ROUND_NEAREST));
+    return build_select(e, is_nan(e, value), constant_like(half, CANONICAL_HALF_NAN), half);
+}
+
+// All memory is resident, so the predicate is true.
+static void write_results(Emitter *e, Value words) {
+    bool is_half = type_info[e->op->types[0]].element == TYPE_f16;
+    Value channels[CHANNELS];
+    for (unsigned channel = 0; channel < CHANNELS; channel++) {
+        Value word = channel < element_count(words) ? element_of(e, words, channel) : constant_i32(e, 0);
+        channels[channel] = is_half ? to_half(e, word) : word;
+    }
+    write_operand(e, 0, build_vector(e, channels, CHANNELS));
+    write_value(e, second_result(&e->operands[0]), constant_bool(e, true));
+}
+
+void emit_texture(Emitter *e) {
+    Fetch fetch;
+    if (read_fetch(e, &fetch))
+        write_results(e, read_texel(e, &fetch));
+}
+
+void emit_gather(Emitter *e) {
+    static const char *const channels[] = {"r", "g", "b", "a"};
+    Fetch fetch;
+    if (!read_fetch(e, &fetch))
+        return;
+    uint32_t channel = (uint32_t)find_word(e->op, channels, COUNT_OF(channels), sizeof *channels);
+    const char *name = fetch.address.geometry == GEOMETRY_CUBES ? "gather_cubes" : "gather_planes";
+    write_results(e, call_sampler(e, &fetch, name, channel));
+}
