@@ -19,7 +19,8 @@ size_t container_size(const void *image) {
     return header.header_size + header.body_size;
 }
 
-const void *container_of_image(const void *image) {
+// The container that `image` is or wraps, or NULL if it is neither a container nor a wrapper.
+static const void *container_of_image(const void *image) {
     if (starts_with(image, WRAPPER_MAGIC))
         image = ((const ContainerWrapper *)image)->container;
     return image && starts_with(image, CONTAINER_MAGIC) ? image : NULL;

@@ -44,9 +44,6 @@ typedef struct EmbeddedHeader {
 // The size of the container that starts at `image`, or 0 if none does. Reads four bytes to tell.
 size_t container_size(const void *image);
 
-// The container that `image` is or wraps, or NULL if it is neither a container nor a wrapper.
-const void *container_of_image(const void *image);
-
 void embedded_key(const void *container, uint64_t key[2]);
 
 // Whether the bytes start with a header of this version whose entries all lie within them.

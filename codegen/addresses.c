@@ -49,7 +49,8 @@ Value flat_pointer(Emitter *e, Value pointer) {
     return build_pointer(e, build_or(e, aperture(e, space), pointer_bits(e, pointer)), AS_FLAT);
 }
 
-Value shared_pointer(Emitter *e, uint32_t variable) {
+// A .shared variable of the module.
+static Value shared_pointer(Emitter *e, uint32_t variable) {
     return build_pointer(e, constant_i32(e, e->function.facts->shared_offsets[variable]), AS_LDS);
 }
 
@@ -117,7 +118,8 @@ Value symbol_address(Emitter *e, const Operand *operand) {
 }
 
 // A constant or parameter address may be kept in 32 bits. It is the address nearest `near` that ends in them.
-Value widen_address(Emitter *e, Value address, Space space) {
+// A 32- or 64-bit address in `space`, as an i64.
+static Value widen_address(Emitter *e, Value address, Space space) {
     if (bits_of(address) == 64 || (space != SPACE_CONST && space != SPACE_PARAM))
         return build_resize(e, address, 64, false);
     Value near = space == SPACE_PARAM ? pointer_bits(e, kernarg_pointer(e))

@@ -4,7 +4,6 @@
 // builds the others from compare-and-swap unless it is told that the memory is the device's own.
 #include "abi/launch.h"
 #include "codegen/floats/floats.h"
-#include "codegen/loop.h"
 #include "codegen/memory_model.h"
 
 enum { MAX_ITEMS = 8 };

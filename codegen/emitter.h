@@ -120,14 +120,10 @@ Value flat_pointer(Emitter *e, Value pointer);
 Value symbol_address(Emitter *e, const Operand *operand);
 // The i64 that registers of a based origin are offsets from.
 Value origin_base(Emitter *e, Origin origin);
-// A .shared variable of the module.
-Value shared_pointer(Emitter *e, uint32_t variable);
 // A pointer's address in its own space, as an i64.
 Value pointer_bits(Emitter *e, Value pointer);
 // The generic address of address 0 in AS_LDS or AS_PRIVATE.
 Value aperture(Emitter *e, AddressSpace space);
-// A 32- or 64-bit address in `space`, as an i64.
-Value widen_address(Emitter *e, Value address, Space space);
 Value kernarg_pointer(Emitter *e);
 bool is_kernel_parameter(const Emitter *e, const Operand *operand);
 // The stack slot of a .param variable that is not a kernel's parameter.
@@ -150,6 +146,18 @@ Value end_if(Emitter *e, Conditional *conditional, Value value, Value other_valu
 // The same for several values, which it replaces.
 void end_if_with(Emitter *e, Conditional *conditional, Value *values, Value *other_values, unsigned count);
 
+enum { MAX_LOOP_VALUES = 2 };
+
+// A do-while loop.
+typedef struct Loop {
+    LLVMBasicBlockRef header;
+    Value values[MAX_LOOP_VALUES]; // what the current iteration starts with
+} Loop;
+
+Loop begin_loop(Emitter *e, const Value *initial, size_t count);
+// Repeats with the `next` values while `again` holds. Values built in the loop stay usable after it.
+void end_loop(Emitter *e, Loop *loop, Value again, const Value *next, size_t count);
+
 // The result of `compute(e, argument)`, built once for the function, in its prologue. It must not branch.
 Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument), uint64_t argument);
 
@@ -158,10 +166,8 @@ Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument),
 Value read_special(Emitter *e, Special special, unsigned component);
 // `offset` is a HIDDEN_ constant of abi/launch.h.
 Value hidden_argument(Emitter *e, unsigned offset, LLVMTypeRef type);
-// A pointer to the LaunchBlock, in AS_CONSTANT. Records that the unit uses `service`.
-Value launch_block(Emitter *e, uint32_t service);
 
-// ---- Warps (lanes.c)
+// ---- Warps (threads/lanes.c)
 
 // %laneid, %warpid, %nwarpid and the lane masks.
 Value read_lane_special(Emitter *e, Special special);

@@ -31,7 +31,8 @@ static Value compute_launch_block(Emitter *e, uint64_t unused) {
     return hidden_argument(e, HIDDEN_LAUNCH_BLOCK, pointer_type(e, AS_CONSTANT));
 }
 
-Value launch_block(Emitter *e, uint32_t service) {
+// A pointer to the LaunchBlock, in AS_CONSTANT. Records that the unit uses `service`.
+static Value launch_block(Emitter *e, uint32_t service) {
     e->services |= service;
     return computed_once(e, compute_launch_block, 0);
 }

@@ -28,12 +28,12 @@ endforeach()
 install(TARGETS ptx2gcn COMPONENT compiler)
 
 # The dynamic loader runs this in a namespace of its own, where no sanitiser's runtime can follow.
-add_library(ptx2gcn-redirect MODULE rebind.c redirect.c)
+add_library(ptx2gcn-redirect MODULE run/rebind.c run/redirect.c)
 target_compile_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all)
 target_link_options(ptx2gcn-redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(ptx2gcn-redirect PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(ptx2gcn-run run_main.c)
+add_executable(ptx2gcn-run run/main.c)
 target_link_libraries(ptx2gcn-run PRIVATE ptx_driver)
 set_target_properties(ptx2gcn-run PROPERTIES LINKER_LANGUAGE CXX)
 add_dependencies(ptx2gcn-run ptx2gcn-redirect)

@@ -73,7 +73,8 @@ bool elf_record(const ElfFile *file, const Elf64_Shdr *section, size_t index, vo
     return true;
 }
 
-const char *elf_string(const ElfFile *file, size_t table, size_t offset) {
+// The string at `offset` in section number `table`, or "" if there is none.
+static const char *elf_string(const ElfFile *file, size_t table, size_t offset) {
     if (table >= file->section_count)
         return "";
     size_t size = elf_stored_size(&file->sections[table]);

@@ -26,9 +26,6 @@ size_t elf_stored_size(const Elf64_Shdr *section);
 // Copies the section's record number `index`. False past the end.
 bool elf_record(const ElfFile *file, const Elf64_Shdr *section, size_t index, void *record, size_t size);
 
-// The string at `offset` in section number `table`, or "" if there is none.
-const char *elf_string(const ElfFile *file, size_t table, size_t offset);
-
 const char *elf_section_name(const ElfFile *file, const Elf64_Shdr *section);
 
 // The last section of that name or type, or NULL.

@@ -1,4 +1,4 @@
-// Prints errors, warnings and notes with their place, the line and a caret.
+// Prints errors and notes with their place, the line and a caret.
 #include "ir/diagnostics.h"
 
 #include <stdarg.h>
@@ -84,13 +84,6 @@ void diag_error(Diagnostics *diagnostics, Location location, const char *format,
     report(diagnostics, (Severity){"error", "\033[1;31m"}, location, format, arguments);
     va_end(arguments);
     diagnostics->errors++;
-}
-
-void diag_warning(Diagnostics *diagnostics, Location location, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report(diagnostics, (Severity){"warning", "\033[1;35m"}, location, format, arguments);
-    va_end(arguments);
 }
 
 void diag_note(Diagnostics *diagnostics, Location location, const char *format, ...) {

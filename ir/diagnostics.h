@@ -32,8 +32,6 @@ typedef struct Diagnostics {
 // Prints "FILE:LINE:COL: error: MESSAGE", the line and a caret.
 void diag_error(Diagnostics *diagnostics, Location location, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-void diag_warning(Diagnostics *diagnostics, Location location, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
 void diag_note(Diagnostics *diagnostics, Location location, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

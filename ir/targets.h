@@ -11,27 +11,25 @@ enum {
     CAN_DOT4 = 1 << 2,          // v_dot4_i32_i8 and v_dot4_u32_u8
     CAN_DOT4_MIXED = 1 << 3,    // v_dot4_i32_iu8 and v_dot4_u32_u8
     CAN_DOT2_F16 = 1 << 4,      // v_dot2_f32_f16
-    CAN_DPP_WAVE = 1 << 5,      // row_bcast and wave_shr
-    CAN_DPP_ROW_SHARE = 1 << 6, // row_share, row_xmask and DPP8
-    CAN_PERMLANE16 = 1 << 7,
-    CAN_PACKED_F32 = 1 << 8,
-    CAN_MFMA = 1 << 9,                 // f16 and i8, as on gfx908
-    CAN_MFMA_F64 = 1 << 10,            // and bf16_1k, as on gfx90a
-    CAN_MFMA_WIDE = 1 << 11,           // i8 with twice the depth, as on gfx942
-    CAN_WMMA = 1 << 12,                // gfx11's layout
-    CAN_WMMA_HALVED = 1 << 13,         // gfx12's layout
-    CAN_MEMTIME = 1 << 14,             // s_memtime and s_memrealtime
-    CAN_MODE_INSTRUCTIONS = 1 << 15,   // s_round_mode and s_denorm_mode
-    CAN_MINIMUM = 1 << 16,             // minimum and maximum that propagate NaN
-    CAN_WORKGROUP_PROCESSOR = 1 << 17, // a workgroup may span two compute units
-    CAN_ATOMIC_ADD_F32 = 1 << 18,      // in global memory, returning the old value
-    CAN_SHIFT_ADD_64 = 1 << 19,        // v_lshl_add_u64
-    CAN_CONVERT_BF16 = 1 << 24,        // v_cvt_pk_bf16_f32
-    HAS_TRANS_USE_HAZARD = 1 << 25,    // a transcendental result must be waited for
-    CAN_CONVERT_FP8 = 1 << 26,         // v_cvt_pk_fp8_f32, to the same formats as PTX
-    CAN_MFMA_XF32 = 1 << 27,           // tf32, on gfx942 alone
-    HAS_FLUSHING_MFMA = 1 << 28,       // f16 MFMA takes subnormals for zero
-    HAS_FLUSHING_DOT2 = 1 << 29,       // as does v_dot2_f32_f16
+    CAN_DPP_ROW_SHARE = 1 << 5, // row_share, row_xmask and DPP8
+    CAN_PERMLANE16 = 1 << 6,
+    CAN_PACKED_F32 = 1 << 7,
+    CAN_MFMA = 1 << 8,                 // f16 and i8, as on gfx908
+    CAN_MFMA_F64 = 1 << 9,             // and bf16_1k, as on gfx90a
+    CAN_MFMA_WIDE = 1 << 10,           // i8 with twice the depth, as on gfx942
+    CAN_WMMA = 1 << 11,                // gfx11's layout
+    CAN_WMMA_HALVED = 1 << 12,         // gfx12's layout
+    CAN_MEMTIME = 1 << 13,             // s_memtime and s_memrealtime
+    CAN_MODE_INSTRUCTIONS = 1 << 14,   // s_round_mode and s_denorm_mode
+    CAN_WORKGROUP_PROCESSOR = 1 << 15, // a workgroup may span two compute units
+    CAN_ATOMIC_ADD_F32 = 1 << 16,      // in global memory, returning the old value
+    CAN_SHIFT_ADD_64 = 1 << 17,        // v_lshl_add_u64
+    CAN_CONVERT_BF16 = 1 << 18,        // v_cvt_pk_bf16_f32
+    HAS_TRANS_USE_HAZARD = 1 << 19,    // a transcendental result must be waited for
+    CAN_CONVERT_FP8 = 1 << 20,         // v_cvt_pk_fp8_f32, to the same formats as PTX
+    CAN_MFMA_XF32 = 1 << 21,           // tf32, on gfx942 alone
+    HAS_FLUSHING_MFMA = 1 << 22,       // f16 MFMA takes subnormals for zero
+    HAS_FLUSHING_DOT2 = 1 << 23,       // as does v_dot2_f32_f16
 };
 
 // What limits the waves that a SIMD holds.

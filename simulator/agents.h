@@ -16,8 +16,6 @@ typedef struct Agent {
 
 // NULL when the handle is not an agent's.
 const Agent *agent_of(hsa_agent_t handle);
-const Agent *agent_numbered(uint64_t number);
-hsa_agent_t agent_handle(const Agent *agent);
 
 const Options *simulator_options(void);
 

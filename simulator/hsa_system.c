@@ -21,7 +21,7 @@ static struct {
 } handlers[MAX_HANDLERS];
 static unsigned handler_count;
 
-const Agent *agent_numbered(uint64_t number) {
+static const Agent *agent_numbered(uint64_t number) {
     return number < agent_count ? &agents[number] : NULL;
 }
 
@@ -29,7 +29,7 @@ const Agent *agent_of(hsa_agent_t handle) {
     return agent_numbered(handle.handle - 1);
 }
 
-hsa_agent_t agent_handle(const Agent *agent) {
+static hsa_agent_t agent_handle(const Agent *agent) {
     return (hsa_agent_t){agent->number + 1};
 }
 

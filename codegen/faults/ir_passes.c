@@ -107,7 +107,7 @@ static void guard_arithmetic(void *context, Value function) {
         use_unsigned_dots(context, function);
 }
 
-const Hook early_guards[] = {
+const Hook ir_pass_guards[] = {
     {"amdgpu-atomic-optimizer", guard_masked_ids},
     {"amdgpu-atomic-optimizer", disguise_additions},
     {"atomic-expand", restore_additions},

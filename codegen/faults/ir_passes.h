@@ -8,4 +8,4 @@
 void guard_converted_choices(Emitter *e);
 
 // For the back end. Their context is the Emitter.
-extern const Hook early_guards[];
+extern const Hook ir_pass_guards[];

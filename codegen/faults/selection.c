@@ -1,9 +1,10 @@
-// Steers LLVM 22 away from combinations of instructions that it gets wrong.
+// Guards against faults in LLVM 22's instruction selection: combinations of instructions that it gets wrong.
+#include "codegen/faults/selection.h"
+
 #include <math.h>
 
 #include "codegen/bridge.h"
 #include "codegen/floats/floats.h"
-#include "codegen/pipeline/rewrite.h"
 
 // Instruction selection sees one block at a time.
 static bool is_seen_into(Value value, Value user) {
@@ -343,7 +344,7 @@ static Guard *const guards[] = {
     [LLVMFPTrunc] = guard_narrowing,
 };
 
-void guard_faults(Rewriter *rewriter) {
+void guard_selection(Rewriter *rewriter) {
     FOR_EACH_INSTRUCTION (instruction, rewriter->function) {
         LLVMOpcode opcode = opcode_of(instruction);
         if (opcode < COUNT_OF(guards) && guards[opcode])

@@ -1,4 +1,4 @@
-// Passes that keep LLVM 22's back end clear of faults that no earlier rewrite can reach.
+// Guards against faults in the passes with which LLVM 22 makes control flow structured.
 #include "codegen/faults/structurizer.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -7,8 +7,6 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils.h>
 #include <llvm/Transforms/Utils/Local.h>
-
-#include "codegen/faults/machine_passes.h"
 
 using namespace llvm;
 
@@ -80,12 +78,12 @@ class HoistGuard : public FunctionPass {
 
 } // namespace
 
-Pass *guard_before(StringRef name) {
+Pass *structurizer_guard_before(StringRef name) {
     if (name == "fix-irreducible")
         return new EntryGuard();
     if (name == "unify-loop-exits")
         return createPromoteMemoryToRegisterPass();
     if (name == "structurizecfg")
         return new HoistGuard();
-    return machine_guard_before(name);
+    return nullptr;
 }

@@ -76,7 +76,8 @@ static Sum postpone(Emitter *e, const Product *product) {
     return pending->results;
 }
 
-Factor factor_of(const Product *product, Role role, unsigned first, unsigned depth) {
+// The factor that starts at tile `first` along k.
+static Factor factor_of(const Product *product, Role role, unsigned first, unsigned depth) {
     Factor factor = {.role = role, .depth = depth};
     for (unsigned i = 0; i < 2; i++)
         for (unsigned k = 0; k < depth; k++)

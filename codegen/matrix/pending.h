@@ -86,9 +86,6 @@ static inline bool is_whole(const Emitter *e, uint32_t block) {
     return e->function.facts->convergence[block] != LANES_PARTED;
 }
 
-// The factor that starts at tile `first` along k.
-Factor factor_of(const Product *product, Role role, unsigned first, unsigned depth); // native.c
-
 // ---- Pairing (pairs.c)
 
 void pair_products(Emitter *e);

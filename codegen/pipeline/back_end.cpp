@@ -13,6 +13,7 @@
 #include <llvm/Support/SmallVectorMemoryBuffer.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "codegen/faults/machine_passes.h"
 #include "codegen/faults/structurizer.h"
 
 using namespace llvm;
@@ -164,8 +165,9 @@ class FilteringPassManager : public legacy::PassManager {
         for (const Hook *hook = job.hooks; hook->pass; hook++)
             if (name == hook->pass)
                 legacy::PassManager::add(new HookRunner(*hook, job.context));
-        if (Pass *guard = guard_before(name))
-            legacy::PassManager::add(guard);
+        for (Pass *guard : {structurizer_guard_before(name), machine_guard_before(name)})
+            if (guard)
+                legacy::PassManager::add(guard);
         if (name == "branch-relaxation")
             legacy::PassManager::add(new SpillDetector(job.spilled));
         if (skips(name))

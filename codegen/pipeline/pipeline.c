@@ -7,6 +7,7 @@
 
 #include "codegen/faults/features.h"
 #include "codegen/faults/ir_passes.h"
+#include "codegen/faults/selection.h"
 #include "codegen/pipeline/rewrite.h"
 
 enum { MIN_PACKABLE = 8, PACKABLE_SHARE = 4 }; // the share is one instruction in so many
@@ -89,12 +90,12 @@ static void rewrite_late(void *context, Value function, const Analyses *analyses
         split_addresses(&rewriter);
         fuse_indexing(&rewriter);
     }
-    guard_faults(&rewriter);
+    guard_selection(&rewriter);
     finish_rewrite(&rewriter);
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .hooks = early_guards, .context = e};
+    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .hooks = ir_pass_guards, .context = e};
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
     job.needs_liveness = e->spilled || (e->unit && is_worth_packing(e));

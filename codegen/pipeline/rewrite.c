@@ -27,13 +27,6 @@ bool calls_intrinsic(Value value, const char *name) {
            strncmp(LLVMGetValueName2(LLVMGetCalledValue(value), &(size_t){0}), name, strlen(name)) == 0;
 }
 
-unsigned use_count(Value value, unsigned limit) {
-    unsigned count = 0;
-    for (LLVMUseRef use = LLVMGetFirstUse(value); use && count < limit; use = LLVMGetNextUse(use))
-        count++;
-    return count;
-}
-
 void build_before(Rewriter *rewriter, Value instruction) {
     LLVMPositionBuilderBefore(rewriter->e->builder, instruction);
     rewriter->changed = true;

@@ -25,7 +25,6 @@ Value next_instruction(Value instruction);
 LLVMOpcode opcode_of(Value value);
 // Whether it calls an intrinsic whose name starts so.
 bool calls_intrinsic(Value value, const char *name);
-unsigned use_count(Value value, unsigned limit);
 void build_before(Rewriter *rewriter, Value instruction);
 // At the first place where the value is there to use.
 void build_after(Rewriter *rewriter, Value instruction);
@@ -40,4 +39,3 @@ bool match_scaled(Value value, Value *factor, uint64_t *scale);
 
 void split_addresses(Rewriter *rewriter); // rewrite_addresses.c
 void fuse_indexing(Rewriter *rewriter);   // rewrite_indexing.c
-void guard_faults(Rewriter *rewriter);    // faults/selection.c

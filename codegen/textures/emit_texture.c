@@ -3,7 +3,6 @@
 // How a texture is sampled is known only at run time. The commonest ways take one load, which the kernel
 // makes itself when the descriptor allows it. All else is a call to services/texture.c.
 #include "codegen/floats/floats.h"
-#include "codegen/loop.h"
 #include "codegen/services.h"
 #include "codegen/services/texture_call.h"
 #include "codegen/textures/descriptors.h"

@@ -1,5 +1,4 @@
 // mbarrier objects, and the asynchronous copies that they track. Copies are done on the spot.
-#include "codegen/loop.h"
 #include "codegen/threads/lanes.h"
 
 // An mbarrier is a sum of shifted fields, so that an arrival is one atomic addition. The lowest field is the

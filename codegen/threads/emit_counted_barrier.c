@@ -1,5 +1,4 @@
 // Barriers that count their threads, as counters in LDS. As on NVIDIA's GPUs, whole warps arrive and leave.
-#include "codegen/loop.h"
 #include "codegen/threads/lanes.h"
 
 // A barrier is a 64-bit word. Its low half has a bit for each warp that has arrived.

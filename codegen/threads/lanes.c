@@ -1,8 +1,6 @@
 // Lane numbers, ballots, reductions and barriers, on waves of 32 and 64 lanes.
 #include "codegen/threads/lanes.h"
 
-#include "codegen/loop.h"
-
 // What NVIDIA's GPUs report, and above any warp's number.
 enum { WARP_SLOTS = 64 };
 
