@@ -2,7 +2,6 @@
 //
 // Global and constant addresses are generic addresses too. Shared and local ones are 32-bit offsets, which
 // become generic in a 4 GiB aperture of the flat address space.
-#include "codegen/floats/floats.h"
 #include "codegen/frame.h"
 
 AddressSpace address_space_of(Value pointer) {

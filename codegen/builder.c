@@ -349,3 +349,12 @@ Value call_assembly(Emitter *e, const char *text, const char *constraints, bool 
     }
     return call;
 }
+
+// Not llvm.arithmetic.fence, which LLVM 22 cannot select for a uniform value in a vector register.
+Value hide_value(Emitter *e, Value value) {
+    return call_assembly(e, "", "=v,0", false, LLVMTypeOf(value), VALUES(value));
+}
+
+Value hide_constant(Emitter *e, Value constant) {
+    return call_assembly(e, "", "=s,0", false, LLVMTypeOf(constant), VALUES(constant));
+}

@@ -115,3 +115,7 @@ Value call_library(Emitter *e, const char *name, LLVMTypeRef result, const Value
 // Inline assembly. Without side effects, LLVM may move, merge or drop it.
 Value call_assembly(Emitter *e, const char *text, const char *constraints, bool side_effects,
                     LLVMTypeRef result, const Value *arguments, size_t count);
+// The same value, but LLVM cannot fold the operation that uses it, which is then left to the hardware.
+Value hide_value(Emitter *e, Value value);
+// The same, but LLVM still knows that all lanes agree on it.
+Value hide_constant(Emitter *e, Value constant);

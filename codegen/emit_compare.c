@@ -1,4 +1,5 @@
 // Comparison and selection: setp, set, selp and slct.
+#include "codegen/emit_integer.h"
 #include "codegen/floats/floats.h"
 
 static const struct {

@@ -1,4 +1,5 @@
 // cvt between the integer types, f16, bf16, tf32, f32 and f64, and cvt.pack.
+#include "codegen/emit_integer.h"
 #include "codegen/floats/floats.h"
 
 static Value saturate_integer(Emitter *e, Value value, Type from, Type to) {

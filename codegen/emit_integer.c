@@ -145,3 +145,9 @@ void emit_dp2a(Emitter *e) {
     write_operand(e, 0,
                   dot_fields(e, 2, a, is_signed(e), b, type_is_signed(e->op->types[1]), read_operand(e, 3)));
 }
+
+Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed) {
+    uint64_t greatest = UINT64_MAX >> (64 - bits + is_signed);
+    Value high = constant_like(value, greatest), low = constant_like(value, is_signed ? ~greatest : 0);
+    return build_min(e, build_max(e, value, low, true), high, true);
+}

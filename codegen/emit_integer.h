@@ -9,3 +9,9 @@ Value integer_product(Emitter *e);
 Value bit_field(Emitter *e, Value value, unsigned position, unsigned length, bool is_signed);
 // Adds the products of the four bytes of two words to `sum`.
 Value dot_bytes(Emitter *e, Value a, bool a_signed, Value b, bool b_signed, Value sum);
+
+// Clamps a signed integer to the range of an integer of `bits`, which is narrower.
+Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed);
+
+// The instruction's .eq, .lo or the like, for integers (emit_compare.c).
+LLVMIntPredicate integer_relation(const Operation *operation, bool is_signed);

@@ -1,4 +1,5 @@
 // The video instructions: integer arithmetic on selected bytes and half-words, one at a time or in parallel.
+#include "codegen/emit_integer.h"
 #include "codegen/floats/floats.h"
 
 typedef enum Primary {

@@ -111,15 +111,6 @@ Value is_zero_or_subnormal(Emitter *e, Value value) {
     return build_fcmp_with(e, LLVMRealOLT, build_fabs(e, value), least_normal(e, value));
 }
 
-// Not llvm.arithmetic.fence, which LLVM 22 cannot select for a uniform value in a vector register.
-Value hide_value(Emitter *e, Value value) {
-    return call_assembly(e, "", "=v,0", false, LLVMTypeOf(value), VALUES(value));
-}
-
-Value hide_constant(Emitter *e, Value constant) {
-    return call_assembly(e, "", "=s,0", false, LLVMTypeOf(constant), VALUES(constant));
-}
-
 // The back end turns this pair into the clamp bit of the instruction that made the value.
 Value saturate_float(Emitter *e, Value value) {
     Value zero = constant_float_like(value, 0), one = constant_float_like(value, 1);
@@ -132,10 +123,4 @@ Value clear_negative(Emitter *e, Value value) {
     Value last = element_bits(e, constant_float_like(value, -INFINITY));
     Value negative = build_icmp(e, LLVMIntSLE, element_bits(e, value), last);
     return build_select(e, negative, constant_float_like(value, 0), value);
-}
-
-Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed) {
-    uint64_t greatest = UINT64_MAX >> (64 - bits + is_signed);
-    Value high = constant_like(value, greatest), low = constant_like(value, is_signed ? ~greatest : 0);
-    return build_min(e, build_max(e, value, low, true), high, true);
 }

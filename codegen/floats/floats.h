@@ -53,18 +53,11 @@ bool is_zero(Value value);
 Value is_nan(Emitter *e, Value value);
 double least_normal(Emitter *e, Value like);
 Value is_zero_or_subnormal(Emitter *e, Value value);
-// The same value, but LLVM cannot fold the operation that uses it, which is then left to the hardware.
-Value hide_value(Emitter *e, Value value);
-// The same, but LLVM still knows that all lanes agree on it.
-Value hide_constant(Emitter *e, Value constant);
 
 // .sat: clamps to [0, 1]; NaN gives 0.
 Value saturate_float(Emitter *e, Value value);
 // .relu: negative numbers and -0 give +0; NaN stays.
 Value clear_negative(Emitter *e, Value value);
-
-// Clamps a signed integer to the range of an integer of `bits`, which is narrower.
-Value clamp_to_bits(Emitter *e, Value value, unsigned bits, bool is_signed);
 
 // ---- The wave's mode (wave_mode.c)
 //
@@ -132,8 +125,3 @@ Value decode_small(Emitter *e, Value words, unsigned position, Type small);
 
 // A scalar as a 32-bit integer. It saturates, and NaN gives 0.
 Value truncate_to_word(Emitter *e, Value value, bool is_signed);
-
-// ---- Comparison (emit_compare.c)
-
-// The instruction's .eq, .lo or the like, for integers.
-LLVMIntPredicate integer_relation(const Operation *operation, bool is_signed);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "codegen/bridge.h"
-#include "codegen/floats/floats.h"
 
 Value first_instruction(Value function) {
     return LLVMGetFirstInstruction(LLVMGetFirstBasicBlock(function));
