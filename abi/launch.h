@@ -7,6 +7,9 @@
 
 enum { ABI_VERSION = 1 };
 
+// CUDA's, on every processor.
+enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024 };
+
 // Offsets in the hidden arguments of code object v5, which follow a kernel's own parameters at the next
 // multiple of 8. A kernel's kernarg segment includes all HIDDEN_SIZE bytes, or none.
 enum {

@@ -1,9 +1,8 @@
 // Turns the names, lists and subscripts in operands into terms.
 #include <string.h>
 
+#include "abi/launch.h"
 #include "frontend/parser.h"
-
-enum { WARP_SIZE = 32 };
 
 Term *new_term(Parser *parser, Token token, OperandKind kind) {
     if (parser->term_count == MAX_TERMS)

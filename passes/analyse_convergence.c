@@ -165,7 +165,7 @@ static BlockList blocks_with_products(Arena *arena, const Function *function, co
 static void analyse_function(UnitFacts *unit, const Function *function, FunctionFacts *facts) {
     Arena *arena = unit->arena;
     BlockList products = blocks_with_products(arena, function, &facts->cfg);
-    bool wave_is_warp = unit->target->processor->wave_size == 32;
+    bool wave_is_warp = unit->target->processor->wave_size == WARP_SIZE;
     // A device function may be called by one warp of two.
     if (!products.count || (!function->is_kernel && !wave_is_warp))
         return;

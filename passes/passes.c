@@ -1,8 +1,6 @@
 // The ordered list of passes.
 #include "passes/passes.h"
 
-enum { MAX_BLOCK_THREADS = 1024 };
-
 typedef struct Pass {
     const char *name;
     void (*run)(UnitFacts *unit);

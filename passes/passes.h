@@ -3,6 +3,7 @@
 // Lowerings rewrite the PTX. Analyses come after them, and only fill in facts. passes.c lists both in order.
 #pragma once
 
+#include "abi/launch.h"
 #include "ir/ir.h"
 #include "ir/targets.h"
 #include "passes/cfg.h"

@@ -1,6 +1,7 @@
 // The machine as HSA describes it: the host, the GPUs, and the error that ends a GPU's work.
 #pragma once
 
+#include "abi/launch.h"
 #include "ir/targets.h"
 #include "runtime_stub/object.h"
 #include "runtime_stub/rocr.h"
@@ -10,8 +11,6 @@
 enum {
     MAX_DEVICES = 64, // sets of devices are bit masks
     QUEUES_PER_DEVICE = 8,
-    WARP_SIZE = 32,
-    MAX_BLOCK_THREADS = 1024,
     MAX_BLOCK_DEPTH = 64,
     MAX_GRID_HEIGHT = 65535,
     DEFAULT_SHARED_BYTES = 48 * 1024, // more takes an opt-in, as on NVIDIA

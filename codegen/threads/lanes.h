@@ -4,9 +4,8 @@
 // apart. Only active lanes take part. Reading an inactive lane gives an unspecified value, never poison.
 #pragma once
 
+#include "abi/launch.h"
 #include "codegen/emitter.h"
-
-enum { WARP_SIZE = 32 };
 
 unsigned wave_size(const Emitter *e);
 // The lane's number in its wave, and in its warp.

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { LANE_BITS = 5, WARP_MASK = 31, ANY_VARIATION = (1 << VARIATION_BITS) - 1 };
+enum { LANE_BITS = 5, WARP_MASK = WARP_SIZE - 1, ANY_VARIATION = (1 << VARIATION_BITS) - 1 };
 
 typedef struct Extent {
     uint32_t home;                  // the nearest block that dominates every access
@@ -325,7 +325,7 @@ static void seed_places(Analysis *a, const Variation *parameters) {
 void find_divergence(Waits *w, const Variation *parameters) {
     const Structure *s = &w->structure;
     uint32_t blocks = s->cfg.blocks.count;
-    bool shares_waves = w->unit->target->processor->wave_size > 32;
+    bool shares_waves = w->unit->target->processor->wave_size > WARP_SIZE;
     w->in_wave = WITHIN_WARP | (shares_waves ? BY_WARP : 0);
     w->places = NEW_ARRAY(w->arena, Variation, w->values.place_count);
     w->branches = NEW_ARRAY(w->arena, Variation, blocks);

@@ -46,8 +46,8 @@ static Variation possible_after(const Waits *w, const Instruction *test, bool ou
     bool of_thread = is_thread_index(w, test->operands[1]);
     if (has_word(test->operation, outcome ? "eq" : "ne"))
         return of_thread ? IN_ONE_THREAD : is_warp_index(w, test->operands[1]) ? IN_ONE_WARP : IN_ANY_THREADS;
-    bool in_first_warp = (has_word(test->operation, outcome ? "lt" : "ge") && constant <= 32) ||
-                         (has_word(test->operation, outcome ? "le" : "gt") && constant < 32);
+    bool in_first_warp = (has_word(test->operation, outcome ? "lt" : "ge") && constant <= WARP_SIZE) ||
+                         (has_word(test->operation, outcome ? "le" : "gt") && constant < WARP_SIZE);
     return of_thread && in_first_warp ? IN_ONE_WARP : IN_ANY_THREADS;
 }
 
@@ -70,7 +70,8 @@ Variation *find_possible_variations(const Waits *w) {
     const Structure *s = &w->structure;
     Variation *possible = NEW_ARRAY(w->arena, Variation, s->cfg.blocks.count);
     bool one_dimensional = is_one_dimensional(w);
-    possible[0] = w->function->is_kernel && max_threads(w->function) <= 32 ? IN_ONE_WARP : IN_ANY_THREADS;
+    possible[0] =
+        w->function->is_kernel && max_threads(w->function) <= WARP_SIZE ? IN_ONE_WARP : IN_ANY_THREADS;
     for (uint32_t i = 1; i < s->order.count; i++) {
         uint32_t block = s->order.items[i];
         possible[block] = possible[s->cfg.blocks.items[block].dominator];
