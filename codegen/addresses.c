@@ -121,7 +121,7 @@ Value symbol_address(Emitter *e, const Operand *operand) {
 static Value widen_address(Emitter *e, Value address, Space space) {
     if (bits_of(address) == 64 || (space != SPACE_CONST && space != SPACE_PARAM))
         return build_resize(e, address, 64, false);
-    Value near = space == SPACE_PARAM ? pointer_bits(e, kernarg_pointer(e))
+    Value near = space == SPACE_PARAM ? kernel_parameters_bound(e, false)
                                       : call_intrinsic(e, "amdgcn.s.getpc", e->i64, NULL, 0);
     Value distance = build_sub(e, address, build_resize(e, near, 32, false));
     return build_add(e, near, build_resize(e, distance, 64, true));

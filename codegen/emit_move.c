@@ -68,12 +68,9 @@ static Value is_in_space(Emitter *e, Value address, Space space) {
         return is_in_window(e, address, space);
     if (space == SPACE_CONST)
         return is_constant_memory(e, address);
-    if (space == SPACE_PARAM && e->function.source->is_kernel)
-        return is_within(e, address, pointer_bits(e, kernarg_pointer(e)),
-                         constant_i64(e, e->function.facts->parameter_bytes));
     if (space == SPACE_PARAM) {
-        instruction_error(e, "isspacep.param is supported only in a kernel");
-        return constant_bool(e, false);
+        Value start = kernel_parameters_bound(e, false);
+        return is_within(e, address, start, build_sub(e, kernel_parameters_bound(e, true), start));
     }
     Value shared = is_in_window(e, address, SPACE_SHARED);
     Value window = build_or(e, shared, is_in_window(e, address, SPACE_LOCAL));

@@ -166,6 +166,7 @@ Value computed_once(Emitter *e, Value (*compute)(Emitter *e, uint64_t argument),
 Value read_special(Emitter *e, Special special, unsigned component);
 // `offset` is a HIDDEN_ constant of abi/launch.h.
 Value hidden_argument(Emitter *e, unsigned offset, LLVMTypeRef type);
+Value kernel_parameters_bound(Emitter *e, bool is_end); // an i64, in any function
 
 // ---- Warps (threads/lanes.c)
 

@@ -6,7 +6,9 @@
 enum {
     MAX_GRID_X = INT32_MAX,
     MAX_GRID_YZ = 65535,
-    PACKET_GROUP_SEGMENT_SIZE = 28, // in hsa_kernel_dispatch_packet_t
+    // In hsa_kernel_dispatch_packet_t.
+    PACKET_GROUP_SEGMENT_SIZE = 28,
+    PACKET_KERNARG_ADDRESS = 40,
 };
 
 static Value compute_hidden_pointer(Emitter *e, uint64_t unused) {
@@ -24,6 +26,20 @@ static Value load_field(Emitter *e, Value block, unsigned offset, LLVMTypeRef ty
 
 Value hidden_argument(Emitter *e, unsigned offset, LLVMTypeRef type) {
     return load_field(e, computed_once(e, compute_hidden_pointer, 0), offset, type);
+}
+
+static Value packet_field(Emitter *e, unsigned offset, LLVMTypeRef type) {
+    Value packet = call_intrinsic(e, "amdgcn.dispatch.ptr", pointer_type(e, AS_CONSTANT), NULL, 0);
+    return load_field(e, packet, offset, type);
+}
+
+// Only a kernel is given the kernarg pointer. For its callees, the parameters end at the hidden arguments.
+Value kernel_parameters_bound(Emitter *e, bool is_end) {
+    if (e->function.source->is_kernel)
+        return build_add_by(e, pointer_bits(e, kernarg_pointer(e)),
+                            is_end ? e->function.facts->parameter_bytes : 0);
+    return is_end ? pointer_bits(e, computed_once(e, compute_hidden_pointer, 0))
+                  : packet_field(e, PACKET_KERNARG_ADDRESS, e->i64);
 }
 
 static Value compute_launch_block(Emitter *e, uint64_t unused) {
@@ -138,8 +154,7 @@ static Value dynamic_shared_size(Emitter *e, uint64_t unused) {
 
 static Value total_shared_size(Emitter *e, uint64_t unused) {
     (void)unused;
-    Value packet = call_intrinsic(e, "amdgcn.dispatch.ptr", pointer_type(e, AS_CONSTANT), NULL, 0);
-    return load_field(e, packet, PACKET_GROUP_SEGMENT_SIZE, e->i32);
+    return packet_field(e, PACKET_GROUP_SEGMENT_SIZE, e->i32);
 }
 
 // The constant-rate counter.
