@@ -41,6 +41,14 @@ class EntryGuard : public FunctionPass {
     }
 };
 
+// A cast folds away sooner, but an aggregate has none.
+Value *copy_at_end(Instruction *value) {
+    BasicBlock::iterator end = value->getParent()->getTerminator()->getIterator();
+    if (value->getType()->isAggregateType())
+        return new FreezeInst(value, "", end);
+    return new BitCastInst(value, value->getType(), "", end);
+}
+
 // The structurizer hoists a phi's incoming value out of its block if that costs nothing, and may then give
 // the phi another path's value. It leaves alone a copy whose operand is in the block too.
 class HoistGuard : public FunctionPass {
@@ -67,8 +75,7 @@ class HoistGuard : public FunctionPass {
                 if (!value || value->getParent() != &block || isa<PHINode>(value) ||
                     costs.getInstructionCost(value, TargetTransformInfo::TCK_Latency) != 0)
                     continue;
-                phi.setIncomingValueForBlock(&block, new BitCastInst(value, value->getType(), "",
-                                                                     block.getTerminator()->getIterator()));
+                phi.setIncomingValueForBlock(&block, copy_at_end(value));
                 changed = true;
             }
         }
