@@ -3,6 +3,7 @@
 
 #include "codegen/bridge.h"
 #include "codegen/faults/features.h"
+#include "codegen/faults/selection.h"
 #include "codegen/floats/floats.h"
 #include "codegen/pipeline/rewrite.h"
 
@@ -112,5 +113,6 @@ const Hook ir_pass_guards[] = {
     {"amdgpu-atomic-optimizer", disguise_additions},
     {"atomic-expand", restore_additions},
     {"amdgpu-codegenprepare", guard_arithmetic},
+    {"amdgpu-late-codegenprepare", guard_selection},
     {0},
 };

@@ -344,10 +344,12 @@ static Guard *const guards[] = {
     [LLVMFPTrunc] = guard_narrowing,
 };
 
-void guard_selection(Rewriter *rewriter) {
-    FOR_EACH_INSTRUCTION (instruction, rewriter->function) {
+void guard_selection(void *context, Value function) {
+    Rewriter rewriter = {.e = context, .function = function};
+    FOR_EACH_INSTRUCTION (instruction, function) {
         LLVMOpcode opcode = opcode_of(instruction);
         if (opcode < COUNT_OF(guards) && guards[opcode])
-            guards[opcode](rewriter, instruction);
+            guards[opcode](&rewriter, instruction);
     }
+    finish_rewrite(&rewriter);
 }

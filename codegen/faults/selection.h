@@ -4,4 +4,5 @@
 #include "codegen/pipeline/rewrite.h"
 
 // The last of the late rewrites.
-void guard_selection(Rewriter *rewriter);
+// A hook, for when instructions have sunk to their last blocks.
+void guard_selection(void *context, Value function);

@@ -7,7 +7,6 @@
 
 #include "codegen/faults/features.h"
 #include "codegen/faults/ir_passes.h"
-#include "codegen/faults/selection.h"
 #include "codegen/pipeline/rewrite.h"
 
 enum { MIN_PACKABLE = 8, PACKABLE_SHARE = 4 }; // the share is one instruction in so many
@@ -90,7 +89,6 @@ static void rewrite_late(void *context, Value function, const Analyses *analyses
         split_addresses(&rewriter);
         fuse_indexing(&rewriter);
     }
-    guard_selection(&rewriter);
     finish_rewrite(&rewriter);
 }
 
