@@ -9,10 +9,14 @@
 
 // ---- The conversion moves out of x < 0 ? 0 : convert(x), which then chooses the other zero for -0.
 
+static Value before_bitcasts(Value value) {
+    while (opcode_of(value) == LLVMBitCast)
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
 static void hide_zero_beside_conversion(Emitter *e, Value choice, unsigned side) {
-    Value zero = LLVMGetOperand(choice, side), other = LLVMGetOperand(choice, 3 - side);
-    while (opcode_of(other) == LLVMBitCast)
-        other = LLVMGetOperand(other, 0);
+    Value zero = LLVMGetOperand(choice, side), other = before_bitcasts(LLVMGetOperand(choice, 3 - side));
     if (!LLVMIsConstant(zero) || (opcode_of(other) != LLVMFPExt && opcode_of(other) != LLVMFPTrunc))
         return;
     LLVMPositionBuilderBefore(e->builder, choice);
@@ -20,13 +24,28 @@ static void hide_zero_beside_conversion(Emitter *e, Value choice, unsigned side)
         LLVMSetOperand(choice, side, hide_constant(e, zero));
 }
 
-void guard_converted_choices(Emitter *e) {
+// ---- An integer with few significant bits counts as exact in f16, even if it overflows.
+
+static void hide_integer_for_half(Emitter *e, Value narrowing) {
+    Value wide = LLVMGetOperand(narrowing, 0), source = before_bitcasts(wide);
+    if (element_type(narrowing) != e->f16 ||
+        (opcode_of(source) != LLVMSIToFP && opcode_of(source) != LLVMUIToFP) ||
+        bits_of(LLVMGetOperand(source, 0)) <= 16)
+        return;
+    LLVMPositionBuilderBefore(e->builder, narrowing);
+    LLVMSetOperand(narrowing, 0, hide_value(e, wide));
+}
+
+void guard_conversions(Emitter *e) {
     for (Value function = LLVMGetFirstFunction(e->llvm); function; function = LLVMGetNextFunction(function)) {
         if (LLVMIsDeclaration(function))
             continue;
-        FOR_EACH_INSTRUCTION (instruction, function)
+        FOR_EACH_INSTRUCTION (instruction, function) {
             for (unsigned side = 1; opcode_of(instruction) == LLVMSelect && side <= 2; side++)
                 hide_zero_beside_conversion(e, instruction, side);
+            if (opcode_of(instruction) == LLVMFPTrunc)
+                hide_integer_for_half(e, instruction);
+        }
     }
 }
 

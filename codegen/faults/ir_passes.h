@@ -5,7 +5,7 @@
 #include "codegen/pipeline/back_end.h"
 
 // Just before instcombine.
-void guard_converted_choices(Emitter *e);
+void guard_conversions(Emitter *e);
 
 // For the back end. Their context is the Emitter.
 extern const Hook ir_pass_guards[];

@@ -76,7 +76,7 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
     // here.
     run_llvm(e, machine, has_calls ? inlining : "",
              "function(sroa,early-cse,simplifycfg,loop(loop-unroll-full))");
-    guard_converted_choices(e);
+    guard_conversions(e);
     // Accesses merge now, since the back end gives each a base of its own before it tries.
     bool packs = target_can(e->target, CAN_PACKED_F32) && is_worth_packing(e);
     run_llvm(e, machine, "instcombine<no-verify-fixpoint>,simplifycfg,infer-alignment,load-store-vectorizer",
