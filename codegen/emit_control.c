@@ -1,7 +1,7 @@
-// Branches, the stack, and instructions that steer the machine.
+// Branches, and instructions that steer the machine.
 #include "codegen/emitter.h"
 
-enum { DEFAULT_STACK_ALIGNMENT = 8, NANOSECONDS_PER_SLEEP = 32, MAX_SLEEP = 127 };
+enum { NANOSECONDS_PER_SLEEP = 32, MAX_SLEEP = 127 };
 
 static LLVMBasicBlockRef label_block(const Emitter *e, const Operand *label) {
     return e->function.blocks[e->function.facts->cfg.block_of_label[label->index]];
@@ -27,27 +27,6 @@ void emit_indexed_branch(Emitter *e) {
 
 void emit_return(Emitter *e) {
     build_return(e, e->op->opcode == OP_exit);
-}
-
-void emit_alloca(Emitter *e) {
-    Value size = build_resize(e, read_operand(e, 1), 32, false);
-    Value block = LLVMBuildArrayAlloca(e->builder, e->i8, size, "");
-    uint64_t alignment = has_operand(e, 2) ? (uint64_t)e->operands[2].value : DEFAULT_STACK_ALIGNMENT;
-    if (!alignment || (alignment & (alignment - 1)) || alignment > 1 << 23) {
-        instruction_error(e, "the alignment must be a power of two, at most 2^23");
-        return;
-    }
-    LLVMSetAlignment(block, (unsigned)alignment);
-    write_operand(e, 0, build_resize(e, pointer_bits(e, block), type_bits(e->op->types[0]), false));
-}
-
-void emit_stacksave(Emitter *e) {
-    Value top = call_intrinsic(e, "stacksave", pointer_type(e, AS_PRIVATE), NULL, 0);
-    write_operand(e, 0, build_resize(e, pointer_bits(e, top), type_bits(e->op->types[0]), false));
-}
-
-void emit_stackrestore(Emitter *e) {
-    call_intrinsic(e, "stackrestore", e->void_type, VALUES(build_pointer(e, read_operand(e, 0), AS_PRIVATE)));
 }
 
 void emit_trap(Emitter *e) {

@@ -30,6 +30,7 @@ enum {
     CAN_MFMA_XF32 = 1 << 21,           // tf32, on gfx942 alone
     HAS_FLUSHING_MFMA = 1 << 22,       // f16 MFMA takes subnormals for zero
     HAS_FLUSHING_DOT2 = 1 << 23,       // as does v_dot2_f32_f16
+    HAS_FLAT_SCRATCH = 1 << 24,        // the stack is reached by scratch_*, not by buffer_*
 };
 
 // What limits the waves that a SIMD holds.

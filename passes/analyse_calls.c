@@ -49,8 +49,19 @@ static const Operand *advance(const UnitFacts *unit, Node *nodes, uint32_t index
     return NULL;
 }
 
+// LLVM's inliner would save and restore the stack pointer around it, which can lose the low bits.
+static bool moves_stack(const Function *function) {
+    FOR_EACH (instruction, function->body) {
+        const Operation *operation = instruction->operation;
+        if (operation && (operation->opcode == OP_alloca || operation->opcode == OP_stacksave))
+            return true;
+    }
+    return false;
+}
+
 static bool worth_inlining(const Function *function, const Node *node) {
-    if (function->is_kernel || !function->is_defined || node->recursive || !node->callers)
+    if (function->is_kernel || !function->is_defined || node->recursive || !node->callers ||
+        moves_stack(function))
         return false;
     return node->size * (node->callers - !function->is_address_taken) <= MAX_COPIED_INSTRUCTIONS;
 }
