@@ -131,7 +131,7 @@ static void store_value(Parser *parser, const Term *value) {
 void add_initial_value(Parser *parser, Term *value) {
     if (is_sampler(parser))
         expected_term(parser, value, "a property");
-    else
+    else if (!parser->statement_failed)
         store_value(parser, unwrap_term(value));
     parser->term_count = 0;
 }
