@@ -160,7 +160,7 @@ class FilteringPassManager : public legacy::PassManager {
     void add(Pass *pass) override {
         const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
         StringRef name = info ? info->getPassArgument() : "";
-        if (name == "sink")
+        if (name == "sink" && job.rewrite)
             legacy::PassManager::add(new LateRewriter(job));
         for (const Hook *hook = job.hooks; hook->pass; hook++)
             if (name == hook->pass)

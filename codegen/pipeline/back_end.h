@@ -22,7 +22,7 @@ typedef struct Hook {
 
 typedef struct BackEndJob {
     LLVMCodeGenFileType kind;
-    // Runs on each function after the last pass that would fold what it builds.
+    // If set, runs on each function after the last pass that would fold what it builds.
     void (*rewrite)(void *context, LLVMValueRef function, const Analyses *analyses);
     const Hook *hooks; // up to one that names no pass
     void *context;

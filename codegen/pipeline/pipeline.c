@@ -85,15 +85,14 @@ void pipeline_optimise(Emitter *e, LLVMTargetMachineRef machine) {
 
 static void rewrite_late(void *context, Value function, const Analyses *analyses) {
     Rewriter rewriter = {.e = context, .function = function, .analyses = analyses};
-    if (rewriter.e->options->optimise) {
-        split_addresses(&rewriter);
-        fuse_indexing(&rewriter);
-    }
+    split_addresses(&rewriter);
+    fuse_indexing(&rewriter);
     finish_rewrite(&rewriter);
 }
 
 Bytes pipeline_emit(Emitter *e, LLVMTargetMachineRef machine, LLVMCodeGenFileType kind) {
-    BackEndJob job = {.kind = kind, .rewrite = rewrite_late, .hooks = ir_pass_guards, .context = e};
+    BackEndJob job = {.kind = kind, .hooks = ir_pass_guards, .context = e};
+    job.rewrite = e->options->optimise ? rewrite_late : NULL;
     // LLVM would fill the registers with every segment's constants, and take quadratic time to put them back.
     job.keeps_invariants = e->unit && e->unit->has_long_dispatch_loop;
     job.needs_liveness = e->spilled || (e->unit && is_worth_packing(e));
